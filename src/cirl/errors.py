@@ -1,0 +1,22 @@
+"""What goes wrong on the user's side."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+class CirlError(ValueError):
+    """A mistake that the user can mend. The message gives the file, the place, the cause and the mend."""
+
+
+class CirlWarning(UserWarning):
+    """The work went on, but its result needs the user's attention."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise CirlError(
+            f"This needs {module}, which is not installed. In cirl's folder, run: pip install '.[{extra}]'"
+        ) from error

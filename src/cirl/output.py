@@ -1,0 +1,53 @@
+"""Writing files so that nothing is half written and users' text stays text."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from cirl.errors import CirlError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace `path` in one step: a failure leaves the old file whole."""
+    data = content.encode() if isinstance(content, str) else content
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
+            target.write_bytes(data)
+            return
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{uuid4().hex}.partial")
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CirlError(f"{path}: cannot be written ({error.strerror}). Choose another place for it.") from error
+
+
+def as_csv(table: "pd.DataFrame") -> str:
+    """CSV text in which no label or name is taken for a spreadsheet formula."""
+    safe = table.rename(columns=_defused)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind not in "biuf":
+            safe.isetitem(position, safe.iloc[:, position].map(_defused))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _defused(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell

@@ -1,10 +1,17 @@
 """The result of reading: what every later stage works from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+
+def some(names: Iterable[object], most: int = 12) -> str:
+    """A list short enough for a message."""
+    names = list(names)
+    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,9 @@ class Problem:
     code: str
     message: str
     where: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.message} In: {some(self.where, 3)}." if self.where else self.message
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,10 @@ class Recordings:
     reading: dict[str, Any] = field(default_factory=dict)
     """JSON-ready settings with which `read` reads new files in just the same way. A model stores them."""
     problems: tuple[Problem, ...] = ()
+    roles: dict[str, str] = field(default_factory=dict)
+    """What each column was taken for."""
+    rows: int = 0
+    """Data rows in all the files."""
 
     def __len__(self) -> int:
         return len(self.X)

@@ -1,0 +1,79 @@
+"""The `cirl` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from cyclopts import App, CycloptsError, Parameter
+
+from cirl.cli.console import console, say
+from cirl.errors import CirlError, CirlWarning
+
+# Each is the function of its name in the module of its name, imported only when it runs.
+_COMMANDS = {
+    "inspect": "Show how the files are read, and what is wrong with them.",
+    "train": "Fit a model to labelled recordings.",
+    "predict": "Answer for new recordings.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    _cache_compiled_programs()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", CirlWarning)
+            # A full or read-only cache costs time and nothing else.
+            warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+            warnings.showwarning = _show_warning
+            _app()(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (CirlError, CycloptsError) as error:
+        say(f"Error: {error}", "red")
+        return 2
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", "red")
+        return 2
+    except MemoryError:
+        say("Error: out of memory. Use fewer recordings, or shorten them with --length or --step.", "red")
+        return 2
+    return 0
+
+
+def _app() -> App:
+    app = App(
+        name="cirl",
+        help="Humidity-proof models for electronic noses.",
+        version=lambda: version("cirl"),
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+        error_console=console,
+        result_action="return_none",
+        suppress_keyboard_interrupt=False,
+    )
+    for position, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(f"cirl.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    say(f"Warning: {message}", "yellow")
+
+
+def _cache_compiled_programs() -> None:
+    """JAX reads these as it is imported, and worker processes inherit them."""
+    with suppress(OSError, RuntimeError):  # no home or a read-only one: compile each time
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cirl" / "jax"
+        folder.mkdir(parents=True, exist_ok=True)
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

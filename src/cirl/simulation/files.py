@@ -1,0 +1,33 @@
+"""Simulated recordings as the CSV files that a logger would write."""
+
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from cirl.errors import CirlError
+from cirl.output import write_file
+from cirl.recordings.recordings import Recordings
+
+SETTINGS = "settings.toml"
+
+
+def write_recordings(recordings: Recordings, folder: str | os.PathLike[str]) -> None:
+    """Write `{label}/{group}.{take}.csv` for each simulated recording, and the settings that read them back."""
+    folder = Path(folder)
+    paths = [folder / name for name in recordings.about["recording"]]
+    if others := sorted(set(folder.rglob("*.csv")) - set(paths)):
+        raise CirlError(f"{folder}: holds other recordings, such as {others[0].name}. Choose an empty folder.")
+
+    groups = recordings.about["group"]
+    column = groups[0].split("-")[0]
+    header = ",".join(["time", column, *recordings.confounders, *recordings.channels])
+    for row, path in enumerate(paths):
+        values = np.vstack([*recordings.confounders.iloc[row], recordings.X[row]])
+        table = np.column_stack([np.arange(values.shape[1]), values.T])
+        text = io.StringIO()
+        np.savetxt(text, table, fmt=f"%d,{groups[row]}" + ",%.2f" * len(values), header=header, comments="")
+        write_file(path, text.getvalue())
+    write_file(folder / SETTINGS, tomli_w.dumps({"data": {"baseline": recordings.baseline, "group": column}}))

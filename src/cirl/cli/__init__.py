@@ -18,6 +18,7 @@ _COMMANDS = {
     "inspect": "Show how the files are read, and what is wrong with them.",
     "train": "Fit a model to labelled recordings.",
     "predict": "Answer for new recordings.",
+    "simulate": "Write simulated recordings of one of the paper's experiments.",
 }
 
 

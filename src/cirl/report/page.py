@@ -1,0 +1,41 @@
+"""The frame of every report: one HTML file with its style and pictures inside."""
+
+import math
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template from `templates/`. Pages extend `frame.html`; `parts.html` has macros. All text is escaped."""
+    return _environment().get_template(template).render(**values)
+
+
+def number(value: float | None, places: int = 2) -> str:
+    """A score or a quantity for a table; a dash where it is undefined."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    return (f"{value:z.{places}f}" if abs(value) < 1000 else f"{value:.3g}").replace("-", "\N{MINUS SIGN}")
+
+
+def quantity(value: float | None) -> str:
+    """Three significant figures, for values in the user's own units."""
+    return "–" if value is None else f"{float(f'{value:.3g}'):g}".replace("-", "\N{MINUS SIGN}")
+
+
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else number(value, 3)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("cirl.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": number, "quantity": quantity, "p_value": p_value}
+    return environment

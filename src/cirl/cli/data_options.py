@@ -1,20 +1,25 @@
 """The options of every command that reads recordings."""
 
+import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import tomli_w
 from cyclopts import Parameter
 
 from cirl.cli.console import progress, show_reading
 from cirl.errors import CirlError
+from cirl.output import write_file
 from cirl.recordings.settings import Options
 
 if TYPE_CHECKING:
     from cirl.recordings import Recordings
 
 _TABLES = ("data", "model")
+_AS_TYPED = ("baseline", "length", "window")  # 30s stays right when the step is edited
+_SHEETS = ("manifest", "exposures")  # a settings file names these from where it lies
 
 
 @Parameter(name="*", group="Data")
@@ -27,7 +32,7 @@ class DataOptions(Options):
     def given(self) -> dict[str, Any]:
         """The settings file's `[data]` table under the options typed, as `cirl.read` takes them."""
         saved = settings_table(self.settings, "data")
-        for sheet in ("manifest", "exposures"):  # named from where the settings file lies
+        for sheet in _SHEETS:
             if self.settings and isinstance(saved.get(sheet), str) and (self.settings.parent / saved[sheet]).exists():
                 saved[sheet] = str(self.settings.parent / saved[sheet])
         return saved | self.model_dump(exclude_unset=True, exclude_none=True, exclude={"settings"})
@@ -41,6 +46,20 @@ class DataOptions(Options):
             recordings = read(paths, predicting=remembered is not None, progress=update, **settings)
         show_reading(recordings)
         return recordings
+
+    def save(self, file: Path, recordings: "Recordings") -> None:
+        """Write the settings that read these recordings, each under its explanation. A `[model]` table is kept."""
+        given, reading = self.given(), recordings.reading
+        values = reading["learned"] | reading | {name: given[name] for name in _AS_TYPED if name in given}
+        lines = ["[data]", *["regression = true"] * reading["regression"]]
+        for name, field in Options.model_fields.items():
+            value = (
+                os.path.relpath(values[name], file.parent) if name in _SHEETS and name in values else values.get(name)
+            )
+            line = f"# {name} =" if value is None else tomli_w.dumps({name: value}).rstrip()
+            lines += ["", f"# {field.description}", line]
+        model = settings_table(file if file.exists() else self.settings, "model")
+        write_file(file, "\n".join([*lines, "", tomli_w.dumps({"model": model}) if model else ""]))
 
 
 def settings_table(file: Path | None, name: str) -> dict[str, Any]:

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cirl.recordings.reading import read
+    from cirl.recordings.reading import read, read_text
     from cirl.recordings.recordings import Problem, Recordings
 
-__all__ = ["Problem", "Recordings", "read"]
+__all__ = ["Problem", "Recordings", "read", "read_text"]
 
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, so that a command's help can list the settings without importing pandas."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'reading' if name == 'read' else 'recordings'}"), name)
+    return getattr(import_module(f"{__name__}.{'reading' if name.startswith('read') else 'recordings'}"), name)

@@ -1,8 +1,6 @@
-"""Files to `Recordings`."""
+"""Files to `Recordings`: tables, then roles, order, cutting, the grid and quality."""
 
-import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,41 +8,213 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
+from cirl.recordings import quality
+from cirl.recordings.about import Describer, labelled
+from cirl.recordings.clock import Clock, read_clock
+from cirl.recordings.confounders import read_confounders
+from cirl.recordings.cutting import Pieces, cut
+from cirl.recordings.exposures import Exposures
+from cirl.recordings.facts import add_facts
+from cirl.recordings.files import Paths, read_tables
+from cirl.recordings.formats import TableReader
+from cirl.recordings.grid import Grid, lay_out, windows
+from cirl.recordings.logs import Logs
+from cirl.recordings.notes import Notes
+from cirl.recordings.pace import Series, put_in_order
 from cirl.recordings.recordings import Recordings
+from cirl.recordings.roles import Roles, assign_roles
 from cirl.recordings.settings import Settings
-
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from cirl.recordings.table import Table
+from cirl.recordings.values import valid_values
 
 
 def read(
-    paths: Paths, *, predicting: bool = False, progress: Callable[[int, int], None] | None = None, **given: Any
+    paths: Paths,
+    *,
+    predicting: bool = False,
+    guess: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
 ) -> Recordings:
-    """Read comma-separated files, one recording a file."""
-    settings = Settings.of(given)
-    roots = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    files = [f for root in roots for f in (sorted(root.rglob("*.csv")) if root.is_dir() else [root])]
-    if not files:
-        raise CirlError("No recordings were found.")
-    tables = [pd.read_csv(file) for file in files]
-    pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+?)", re.escape(settings.path or "{label}/*")).replace(
-        r"\*", "[^/]*"
-    )
-    facts = pd.DataFrame([m.groupdict() if (m := re.search(f"/{pattern}$", str(f.resolve()))) else {} for f in files])
-    other = re.compile("time|temp|hum|pres|alt|label", re.I)
-    numeric = tables[0].select_dtypes("number")
-    channels = settings.channels or [c for c in numeric if not other.match(c) and c not in (settings.ignore or ())]
-    traces = [c for start in ("hum", "temp") for c in numeric if c.lower().startswith(start)]
-    names = [str(file) for file in files]
-    about = pd.DataFrame({"recording": names, "source": names, "twin": np.arange(len(files))})
-    for part, column in (("label", settings.label or "label"), ("group", settings.group)):
-        if column in facts:
-            about[part] = facts[column]
-    length = int(settings.length) if settings.length else None
+    """Read files and folders. The settings are the commands' data options, and `regression`.
+
+    `read(paths, **model.reading_, predicting=True)` reads new files as the model's were read. Labels, groups and
+    confounders are then optional, and a faulty recording is kept. Where the files can be read in two ways, `read`
+    raises `CirlError`; with `guess` it takes the likelier and lists it among the problems.
+    """
+    chosen, notes = Settings.of(settings), Notes(guessing=guess or predicting)
+    return from_tables(read_tables(paths, chosen, notes, progress), chosen, notes, predicting)
+
+
+def read_text(text: str, name: str = "input", *, predicting: bool = False, **settings: Any) -> Recordings:
+    """Read text in memory just as `read` would read a file that holds it."""
+    chosen, notes = Settings.of(settings), Notes(guessing=predicting)
+    reader = TableReader(chosen, notes)
+    reader.add(reader.parse_text(name, Path(name), text))
+    if not (tables := reader.tables()):
+        raise CirlError(f"{name}: is empty, or holds no rows of numbers.")
+    return from_tables(tables, chosen, notes, predicting)
+
+
+def from_tables(tables: list[Table], settings: Settings, notes: Notes, predicting: bool) -> Recordings:
+    logs = Logs(tables, settings, notes, predicting)
+    settings = _with_implied(settings, logs)
+    add_facts(logs, settings, notes, predicting)
+    exposures = Exposures.read(settings.exposures, logs) if settings.exposures else None
+    clock = read_clock(logs, settings, notes, predicting)
+    roles = assign_roles(logs, clock, settings, notes, predicting)
+    series = put_in_order(logs, clock, roles, settings, notes)
+    spans = {
+        name: series.steps_in(name, getattr(settings, name), logs.place) for name in ("baseline", "window", "length")
+    }
+    if exposures:
+        pieces = exposures.cut(logs, clock, series, spans["baseline"] or 0, settings, notes)
+    else:
+        pieces = cut(logs, series, roles, settings, notes, predicting)
+    if spans["baseline"] is None and roles.phase and not predicting:
+        spans["baseline"] = _usual_ambient(series, pieces)
+    grid = _grid(series, pieces, spans, roles, notes, predicting)
+
+    describer = Describer(logs, clock, series, pieces, settings, notes, predicting)
+    about = describer.table(roles, grid)
+    values = np.stack([grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels])
+    channels = roles.channels
+    if predicting:
+        about = about.drop(columns=[part for part in ("label", "group") if part in about and about[part].isna().any()])
+    else:
+        values, grid, about, channels = _fit_for_training(
+            values, grid, about, roles, spans["baseline"], settings, notes
+        )
+    quality.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
+    X = grid.split(values)
+    about.insert(2, "twin", quality.find_twins(X, about, notes))
+    confounders, learned = read_confounders(roles.confounders, describer, grid)
+
+    learned |= clock.learned | _learned(logs, roles, channels, about, settings)
+    resolved = {
+        "channels": channels,
+        "confounder": roles.confounders or ["none"],
+        "path": settings.path or roles.path,
+        "label": roles.label,
+        "group": roles.group,
+        "recording": roles.recording or settings.recording,
+        "phase": roles.phase or "none",
+        "time": clock.name or "none",
+        "step": f"{series.step!r}s" if series.step else settings.step,
+        "regression": roles.regression,
+        "exposures": None,  # a sheet of times fits no other log
+        "learned": settings.learned or learned,
+    } | {name: None if steps is None else str(steps) for name, steps in spans.items()}
     return Recordings(
-        X=[t.reindex(columns=channels).to_numpy(float)[:length].T for t in tables],
+        X=X,
         channels=tuple(channels),
         about=about,
-        confounders=pd.DataFrame({c: [t[c].to_numpy(float)[:length] for t in tables] for c in traces}, about.index),
-        baseline=int((settings.baseline or "0").rstrip("s")) or None,
-        reading=settings.model_dump(exclude_defaults=True) | {"channels": channels},
+        confounders=confounders,
+        baseline=spans["baseline"] or None,
+        step_seconds=series.step,
+        dated=clock.dated,
+        reading={name: value for name, value in (settings.model_dump() | resolved).items() if value is not None},
+        problems=notes.problems(),
+        roles=_roles_by_column(logs, clock, roles, channels),
+        rows=sum(source.rows for source in logs.sources),
     )
+
+
+def _with_implied(settings: Settings, logs: Logs) -> Settings:
+    implied = logs.usual.implied
+    for name in {"window", "step"} & implied.keys():
+        if getattr(settings, name) not in (None, implied[name]):
+            scan = f"one scan of {implied['window']} heater steps"
+            raise CirlError(
+                f"{logs.place}: a recording is {scan}, which --{name} {getattr(settings, name)} does not fit."
+            )
+    return settings.model_copy(
+        update={name: value for name, value in implied.items() if getattr(settings, name) is None}
+    )
+
+
+def _usual_ambient(series: Series, pieces: Pieces) -> int | None:
+    """The length that nearly all ambient phases reach. Longer ones lose their start, so that the onsets line up."""
+    lengths = (series.position[pieces.onset] - series.position[pieces.first])[pieces.onset >= 0]
+    return max(1, round(np.quantile(lengths, 0.1, method="lower"))) if len(lengths) else None
+
+
+def _grid(
+    series: Series, pieces: Pieces, spans: dict[str, int | None], roles: Roles, notes: Notes, predicting: bool
+) -> Grid:
+    grid = lay_out(series, pieces, spans["baseline"] or 0, len(roles.channels))
+    if spans["window"]:
+        grid = windows(grid, series, spans["window"], notes, predicting)
+    if spans["length"]:
+        grid = grid.part(np.arange(len(grid.sizes)), np.zeros_like(grid.sizes), grid.sizes.clip(max=spans["length"]))
+    return grid
+
+
+def _fit_for_training(
+    values: np.ndarray,
+    grid: Grid,
+    about: pd.DataFrame,
+    roles: Roles,
+    baseline: int | None,
+    settings: Settings,
+    notes: Notes,
+) -> tuple[np.ndarray, Grid, pd.DataFrame, list[str]]:
+    """Leave out the recordings and channels that would mislead a model."""
+    kept = labelled(about, roles, notes)
+    short = kept & (grid.sizes <= (baseline or 0))
+    if short.sum() == kept.sum():
+        raise CirlError(
+            f"{about['source'][0]}: the ambient phase takes {baseline} steps, and the longest recording has "
+            f"{grid.sizes.max()}. Shorten --baseline; --length and --window count the ambient phase too."
+        )
+    notes.add(
+        "too-short",
+        "Recordings that end within the ambient phase were left out",
+        about["recording"][short],
+        "recording",
+    )
+    missing, gaps = quality.missing_steps(values, grid)
+    kept = quality.with_values(gaps, grid, about, kept & ~short, notes)
+    about = about[kept].reset_index(drop=True)
+    lacking = (missing - gaps > 0.1 * grid.sizes)[:, kept]
+    used = (
+        np.ones(len(values), bool)
+        if settings.channels
+        else quality.reliable_channels(lacking, roles.channels, about, notes)
+    )
+    if not kept.all():
+        values = values[:, np.repeat(kept, grid.sizes)]
+        grid = grid.part(np.flatnonzero(kept), np.zeros(kept.sum(), int), grid.sizes[kept])
+    return (
+        values if used.all() else values[used],
+        grid,
+        about,
+        [name for name, use in zip(roles.channels, used, strict=True) if use],
+    )
+
+
+def _learned(logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: Settings) -> dict[str, Any]:
+    width = len(logs.usual.columns)
+    learned = {
+        "header": logs.names[:width],
+        "more_columns": logs.names[width:],
+        "headed": logs.usual.headed,
+        "delimiter": logs.usual.separator,
+        "dropped": [name for name in roles.channels if name not in channels],
+        "labels": sorted(set(about["label"])) if "label" in about and not roles.regression else None,
+        "manifest": settings.manifest,
+        "exposures": settings.exposures,
+    }
+    return {name: value for name, value in learned.items() if value is not None}
+
+
+def _roles_by_column(logs: Logs, clock: Clock, roles: Roles, channels: list[str]) -> dict[str, str]:
+    found = {name: f"unused: {reason}" for name, reason in roles.unused.items()}
+    found |= dict.fromkeys(roles.channels, "unused: often missing") | dict.fromkeys(channels, "sensor")
+    parts = [(clock.name, "time"), (clock.date_column, "date"), (roles.recording, "recording"), (roles.phase, "phase")]
+    parts += [(roles.label, "label"), (roles.group, "group"), *((name, "confounder") for name in roles.confounders)]
+    for name, part in parts:
+        if name:
+            found[name] = f"{found[name]}, {part}" if name in found else part
+    spare = {name: "unused: detail" for name in logs.facts if name not in ("folder", "file")}
+    return {name: (spare | found)[name] for name in logs.names} | spare | found

@@ -1,24 +1,50 @@
-"""What was read, in a few lines."""
+"""What was read, in a few lines or as JSON."""
 
+from typing import Any
+
+from cirl.recordings.notes import counted
 from cirl.recordings.recordings import Recordings, some
 
 
 def describe(recordings: Recordings) -> list[str]:
     """The size of the data and what was taken for what."""
     lengths = sorted({x.shape[1] for x in recordings.X})
-    steps = f"{lengths[0]} to {lengths[-1]}" if len(lengths) > 1 else str(sum(lengths))
+    steps = f"{lengths[0]:,} to {lengths[-1]:,} steps" if len(lengths) > 1 else counted(sum(lengths), "step")
     pace = f", {recordings.step_seconds:g} s apart" if recordings.step_seconds else ""
     ambient = f"; the first {recordings.baseline} are ambient" if recordings.baseline else ""
-    lines = [f"Read {len(recordings):,} recording{'s' * (len(recordings) != 1)} of {steps} steps{pace}{ambient}."]
+    lines = [f"Read {counted(len(recordings), 'recording')} of {steps}{pace}{ambient}."]
     lines.append(f"  sensors ({len(recordings.channels)}): {some(recordings.channels)}")
-    if recordings.confounder is not None:
-        lines.append(f"  confounders: {some(recordings.confounders.columns)}")
+    lines.append(f"  confounders: {some(recordings.confounders.columns) or 'none'}")
     for part in ("label", "group"):
-        if part in recordings.about:
-            origin = recordings.reading.get(part) or {"label": "folder", "group": "file"}[part]
-            lines.append(f"  {part}: {origin} ({recordings.about[part].nunique():,} different)")
-    if recordings.reading.get("time", "none") != "none":
-        lines.append(f"  time: {recordings.reading['time']}")
+        if part in recordings.about and part in recordings.reading:
+            values = recordings.about[part]
+            found = f"{values.min():g} to {values.max():g}" if values.dtype.kind == "f" else some(values.unique(), 5)
+            lines.append(f"  {part}, from {recordings.reading[part]!r}: {found}")
+    if "group" in recordings.about and "group" not in recordings.reading:
+        lines.append(f"  group: each recording's log ({recordings.about['group'].nunique():,})")
+    lines += [f"  {role}: {name}" for name, role in recordings.roles.items() if role in ("time", "phase", "recording")]
     if unused := [name for name, role in recordings.roles.items() if role.startswith("unused")]:
         lines.append(f"  not used: {some(unused)}")
     return lines
+
+
+def as_json(recordings: Recordings) -> dict[str, Any]:
+    """What `cirl inspect --json` prints."""
+    about, lengths = recordings.about, [x.shape[1] for x in recordings.X]
+    dropped = recordings.reading.get("learned", {}).get("dropped", [])
+    sensors = {*recordings.channels, *dropped}
+    classes = "label" in about and about["label"].dtype.kind != "f"
+    return {
+        "recordings": len(recordings),
+        "rows": recordings.rows,
+        "channels": [name for name in recordings.roles if name in sensors] if dropped else list(recordings.channels),
+        "dropped_channels": dropped,
+        "confounders": list(recordings.confounders.columns),
+        "columns": recordings.roles,
+        "labels": about["label"].value_counts().sort_index().to_dict() if classes else {},
+        "groups": about["group"].value_counts().sort_index().to_dict() if "group" in about else {},
+        "steps": {"fewest": min(lengths), "most": max(lengths)},
+        "step_seconds": recordings.step_seconds,
+        "baseline": recordings.baseline,
+        "problems": [{"code": p.code, "message": p.message, "where": list(p.where)} for p in recordings.problems],
+    }

@@ -1,0 +1,112 @@
+"""What is known of each recording: its name, label and group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cirl.errors import CirlError
+from cirl.recordings.clock import Clock
+from cirl.recordings.cutting import Pieces, row_codes
+from cirl.recordings.grid import Grid
+from cirl.recordings.logs import Logs, same_word
+from cirl.recordings.names import distinct
+from cirl.recordings.notes import Notes
+from cirl.recordings.pace import Series
+from cirl.recordings.roles import CALENDAR, Roles
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import over
+from cirl.recordings.values import numbers_of, valid_values
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Answers, for the recordings of a grid, what a column says of each."""
+
+    logs: Logs
+    clock: Clock
+    series: Series
+    pieces: Pieces
+    settings: Settings
+    notes: Notes
+    predicting: bool
+
+    def files(self, grid: Grid, chosen: np.ndarray) -> list[str]:
+        return [self.series.names[at] for at in np.unique(self.series.holding(grid.first[chosen]))]
+
+    def words(self, name: str, grid: Grid) -> list[str | None]:
+        """The text that most of each recording's rows hold."""
+        if name in self.pieces.facts:
+            spelt: dict[str, str] = {}
+            texts = [spelt.setdefault(same_word(text), text) for text in self.pieces.facts[name]]
+            return [texts[piece] or None for piece in grid.piece]
+        if name in CALENDAR and name not in self.logs.all_names:
+            days = self.clock.days[self.series.rows[grid.first]]
+            dates = np.datetime_as_string(np.nan_to_num(days).astype("datetime64[D]"), "D" if name == "day" else "M")
+            return np.where(np.isnan(days), np.array(None), dates).tolist()
+        codes, values = row_codes(self.logs, self.series, name)
+        chosen = over(np.maximum, codes, grid.first, grid.stop)
+        for at in np.flatnonzero(chosen != over(np.minimum, codes, grid.first, grid.stop)):
+            found, counts = np.unique(codes[grid.first[at] : grid.stop[at]], return_counts=True)
+            chosen[at] = found[(counts * (found >= 0)).argmax()]
+        return np.array([*values, None], object)[chosen].tolist()
+
+    def means(self, name: str, grid: Grid) -> np.ndarray:
+        """The mean of each recording's valid values."""
+        if name in self.pieces.facts:
+            return numbers_of(self.pieces.facts[name], str(self.settings.exposures), self.settings, self.notes)[
+                grid.piece
+            ]
+        values = valid_values(self.logs, name, self.settings, self.notes)[self.series.rows]
+        lowest = over(np.fmin, values, grid.first, grid.stop)
+        counts = over(np.add, ~np.isnan(values), grid.first, grid.stop)
+        means = over(np.add, np.nan_to_num(values), grid.first, grid.stop) / np.maximum(counts, 1)
+        return np.where(over(np.fmax, values, grid.first, grid.stop) > lowest, means, lowest)  # a constant stays exact
+
+    def table(self, roles: Roles, grid: Grid) -> pd.DataFrame:
+        """The columns of `Recordings.about`, but for `twin`. A label or group that is not known is null."""
+        owner = self.series.holding(grid.first)
+        counts = np.bincount(owner, minlength=len(self.series.names))
+        numbers = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner] + 1
+        logs = np.array(distinct(self.series.names), object)
+        names = [
+            f"{log}#{number}" if count > 1 else log
+            for log, number, count in zip(logs[owner], numbers.tolist(), counts[owner].tolist(), strict=True)
+        ]
+        about: dict[str, object] = {"recording": distinct(names), "source": logs[owner]}
+        if roles.label and roles.regression:
+            about["label"] = self.means(roles.label, grid)
+        elif roles.label:
+            known = {same_word(label): label for label in self.settings.learned.get("labels", ())}
+            labels = self.words(roles.label, grid)
+            spelt = {label: known.get(same_word(label), label) for label in set(labels) if label}
+            about["label"] = pd.Series([label and spelt[label] for label in labels], dtype=object)
+        if roles.group:
+            about["group"] = pd.Series(self.words(roles.group, grid), dtype=object)
+        elif self.settings.window or (counts.max() > 1 and len(logs) > 1):
+            about["group"] = logs[owner]
+        rows = grid.left[grid.starts]
+        if self.clock.name or counts.max() > 1:
+            seconds = self.series.seconds[rows]
+            about["start"] = np.where(np.isnan(seconds), self.series.position[rows] * (self.series.step or 1), seconds)
+        return pd.DataFrame(about)
+
+
+def labelled(about: pd.DataFrame, roles: Roles, notes: Notes) -> np.ndarray:
+    """Which recordings can be trained on."""
+    kept = about["label"].notna().to_numpy()
+    if not kept.any():
+        what = "a number" if roles.regression else "a value"
+        raise CirlError(
+            f"{about['source'][0]}: the label '{roles.label}' has {what} for no recording. Choose a --label."
+        )
+    text = f"Recordings with no {'number' if roles.regression else 'value'} for the label '{roles.label}' were left out"
+    notes.add("no-label", text, about["recording"][~kept], "recording")
+    if roles.group and (lacking := kept & about["group"].isna().to_numpy()).any():
+        question = f"has no value for the group '{roles.group}'. Give it one, or choose another --group."
+        notes.doubt(about["recording"][lacking.argmax()], question, "its file is its group")
+        about["group"] = about["group"].fillna(about["source"])
+    if about["label"].nunique() == 1 and len(about) > 1:
+        text = f"Every recording has the label '{about['label'][kept.argmax()]}', from the {roles.label}"
+        notes.add("one-class", f"{text}; to give others, see --label, --path and --manifest", about["source"][:1])
+    return kept

@@ -1,0 +1,224 @@
+"""Finding the time column, and reading it as seconds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cirl.errors import CirlError
+from cirl.recordings.dates import EXCEL_1970, Stamps, read_stamps
+from cirl.recordings.logs import Logs
+from cirl.recordings.names import bare, find, no_such_column, select
+from cirl.recordings.notes import Notes
+from cirl.recordings.settings import SECONDS, Settings, seconds_in
+from cirl.recordings.table import Column, over, unnamed
+from cirl.recordings.vocabulary import time_unit_in
+
+DAY = 86400
+_UNIX = (9e8, 4e9)  # the years 1998 to 2096
+
+
+@dataclass
+class Clock:
+    name: str | None
+    seconds: np.ndarray
+    """For each row; NaN where unknown."""
+    days: np.ndarray
+    """Each row's local date, in days since 1970; NaN where unknown."""
+    dated: bool = False
+    """Whether `seconds` count from 1970 in every source."""
+    date_column: str | None = None
+    unit: float = 1.0
+    """Seconds in one unit of a column of plain numbers."""
+    learned: dict[str, Any] = field(default_factory=dict)
+
+
+def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -> Clock:
+    name = _time_column(logs, settings, predicting)
+    clock = Clock(name, *np.full((2, len(logs.owner)), np.nan))
+    days = np.full((2, len(logs.owner)), np.nan)
+    zone, absolute = np.zeros(len(logs.owner)), np.zeros(len(logs.owner), bool)
+    clock.date_column = next((one for one in logs.all_names if one != name and _holds_dates(logs, one)), None)
+    if clock.date_column:
+        words = logs.words(clock.date_column)
+        days = read_stamps(pa.array([*words.values, ""]), dates=True).days[:, words.codes]
+
+    of_day = np.zeros(len(logs.owner), bool)
+    stops = np.cumsum([len(table) for table in logs.tables])
+    for table, spelt, column, stop in zip(logs.tables, logs.spellings, logs.columns(name or ""), stops, strict=True):
+        rows = slice(stop - len(table), stop)
+        if name and column and column.is_numeric:
+            unit = _units(column.numbers, table.owner, spelt[name], clock, table.sources[0].name, settings, notes)
+            serial = (unit == DAY) & (column.numbers > EXCEL_1970)
+            clock.seconds[rows] = np.where(
+                unit == DAY, ((column.numbers - serial * EXCEL_1970) * DAY).round(3), column.numbers * unit
+            )
+            absolute[rows] = (clock.seconds[rows] > _UNIX[0]) & (clock.seconds[rows] < _UNIX[1])
+        elif column:
+            stamps = _stamps(column, logs.kinds.get(name or "") == "date")
+            own = ~np.isnan(stamps.days).all(axis=0)
+            days[:, rows] = np.where(own, stamps.days, days[:, rows])
+            clock.seconds[rows] = np.where(own, np.nan_to_num(stamps.clock), stamps.clock)
+            zone[rows], of_day[rows] = stamps.zone, True
+
+    clock.days, settled = _in_their_order(days, logs, settings, notes, clock)
+    clock.days[absolute & np.isnan(clock.days)] = clock.seconds[absolute & np.isnan(clock.days)] // DAY
+    if of_day.any():
+        # In a dated log, a row with a time and no date has no place.
+        in_dated_log = of_day & (np.bincount(logs.owner, ~np.isnan(clock.days)) > 0)[logs.owner]
+        by_row = clock.date_column not in logs.facts
+        clock.seconds += np.where(in_dated_log, clock.days * DAY - zone, 0)
+        _past_midnight(clock.seconds, of_day & ~(in_dated_log & by_row), logs)
+        absolute |= in_dated_log
+    for source, first, size in zip(logs.sources, logs.firsts, logs.sizes, strict=True):
+        if source.began is not None and not absolute[first]:
+            rows = slice(first, first + size)
+            clock.seconds[rows] += source.began - np.nan_to_num(clock.seconds[first])
+            clock.days[rows] = np.where(np.isnan(clock.days[rows]), clock.seconds[rows] // DAY, clock.days[rows])
+            absolute[rows] = True
+    clock.seconds[~(np.abs(clock.seconds) < 1e15)] = np.nan
+    clock.dated = settled and bool(np.bincount(logs.owner, absolute).all())
+    return clock
+
+
+def _stamps(column: Column, dates: bool = False, most: int | None = None) -> Stamps:
+    return read_stamps(column.cells[:most].cast(pa.string()), dates=dates)
+
+
+def _holds_dates(logs: Logs, name: str) -> bool:
+    if name in logs.facts:
+        return logs.kinds[name] == "date"
+    column = next(filter(None, logs.columns(name)))
+    if logs.kinds[name] != "date" and (column.is_numeric or logs.kinds[name] is not None):
+        return False
+    stamps = _stamps(column, True, 20)
+    dates = ~np.isnan(stamps.days).all(axis=0)
+    # Unnamed, `10.03.04` could as well be a time of day: a date stays the same from row to row.
+    return dates.mean() > 0.5 and (logs.kinds[name] == "date" or len(column.cells[:20].unique()) <= 2)
+
+
+def _time_column(logs: Logs, settings: Settings, predicting: bool) -> str | None:
+    if settings.time == "none":
+        return None
+    if settings.time:
+        found = find(settings.time, logs.names)
+        if found or predicting:
+            return found
+        raise no_such_column(logs.place, "time", settings.time, logs.names)
+    taken = select([*(settings.channels or ()), *(settings.ignore or ()), settings.label or ""], logs.names)[0]
+    ranks = {name: _rank(logs, name) for name in logs.names if name not in taken}
+    best = max(ranks, key=lambda name: ranks[name], default=None)
+    return best if best and ranks[best] else None
+
+
+def _rank(logs: Logs, name: str) -> int:
+    """How good a clock a column is, judged by the usual files; 0 for none."""
+    table, kind = logs.usual, logs.kinds[name]
+    column = logs.columns(name)[next(at for at, other in enumerate(logs.tables) if other is table)]
+    if column is None or (kind not in ("time", "date", None) and bare(name) != "t"):
+        return 0
+    values, dated, has_clock = column.numbers[:2000], False, True
+    if not column.is_numeric:
+        stamps = _stamps(column, kind == "date", 2000)
+        days = np.fmin(*stamps.days)
+        dated, has_clock = not np.isnan(days).all(), not np.isnan(stamps.clock).all()
+        values = days * DAY + np.nan_to_num(stamps.clock) if dated else stamps.clock
+    steps = np.diff(values)[np.diff(table.owner[:2000]) == 0]
+    steps = steps[np.isfinite(steps)]
+    if not steps.any() or np.isfinite(values).mean() <= 0.5:
+        return 0
+    if not column.is_numeric:
+        by_day = not has_clock or not np.nan_to_num(stamps.clock).any()
+        return int((steps != 0).mean() > 0.5) if by_day else 4 + dated
+    unix = bool(_unix_unit(values[np.isfinite(values)][:1]).any()) and (steps >= 0).mean() > 0.95
+    if kind == "time" and len(bare(name)) > 3:
+        return 3 + unix
+    if kind in ("time", "date"):
+        return (3 + unix) * int((steps > 0).mean() > 0.8)
+    usual = np.median(steps)
+    steady = usual > 0 and (steps > 0).mean() > 0.9 and (np.abs(steps - usual) <= usual / 4).mean() > 0.8
+    if bare(name) == "t":  # and not a temperature that creeps up
+        return 2 * int(steady and (name == "t" or values[0] <= usual or unix or time_unit_in(name) is not None))
+    counts = usual == 1 and values[0] in (0, 1)
+    return int(steady and len(steps) > 2 and (unix or (name == unnamed(0) and not counts)))
+
+
+def _unix_unit(values: np.ndarray) -> np.ndarray:
+    """The unit in which each number is a Unix time of these decades, else 0."""
+    units = np.array([1, 1e-3, 1e-6, 1e-9])
+    return ((values[:, None] > _UNIX[0] / units) & (values[:, None] < _UNIX[1] / units)) @ units
+
+
+def _units(
+    values: np.ndarray, owner: np.ndarray, spelt: str, clock: Clock, place: str, settings: Settings, notes: Notes
+) -> np.ndarray:
+    """Seconds in a unit, for each row."""
+    named = time_unit_in(spelt)
+    unit = named if named and named != time_unit_in(clock.name or "") else settings.time_unit or named
+    firsts = np.flatnonzero(np.r_[True, np.diff(owner) != 0])
+    stops = np.r_[firsts[1:], len(values)]
+    values = np.where(np.abs(values) < 1e20, values, np.nan)
+    low, high = over(np.fmin, values, firsts, stops), over(np.fmax, values, firsts, stops)
+    serial = (low > 36526) & (high < 60000) & ((high - low) / (stops - firsts) < 0.045) & (high > low)
+    evident = np.where(serial, DAY, _unix_unit(high)) * (unit is None)
+    if unit is None and not evident.all():
+        unit = settings.learned.get("time_unit") or clock.learned.get("time_unit")
+        steps = np.diff(values)[(np.diff(owner) == 0) & (evident[owner[1:]] == 0)]
+        unit = clock.learned["time_unit"] = unit or _guessed_unit(steps[steps > 0], spelt, place, settings, notes)
+    clock.unit = SECONDS[unit or "s"]
+    return np.where(evident > 0, evident, clock.unit)[owner]
+
+
+def _guessed_unit(steps: np.ndarray, name: str, place: str, settings: Settings, notes: Notes) -> str:
+    step = float(np.median(steps)) if len(steps) else 0.0
+    if step < (10 if bare(name) == "timestamp" else 50):
+        return "s"
+    spans = (settings.baseline, settings.length, settings.window, settings.step)
+    if bare(name) != "timestamp" and step % 60 == 0 and step % 100 != 0:
+        return "s"
+    if bare(name) != "timestamp" and any(span and seconds_in(span) for span in spans):
+        notes.doubt(place, f"'{name}' rises by {step:g} a row, in no stated unit. Add --time-unit ms or s.", "it is ms")
+    elif bare(name) != "timestamp":
+        notes.add("time-unit", f"'{name}' rises by {step:g} a row, and was taken for milliseconds; see --time-unit")
+    return "ms"
+
+
+def _in_their_order(
+    days: np.ndarray, logs: Logs, settings: Settings, notes: Notes, clock: Clock
+) -> tuple[np.ndarray, bool]:
+    """Choose day first or month first: by each file's own dates, else the option, else the other files'."""
+    differ = (days[0] != days[1]) & ~np.isnan(days).all(axis=0)
+    if not differ.any():
+        return days[0], True
+    lean = np.bincount(logs.owner, np.isnan(days[1]).astype(int) - np.isnan(days[0]))
+    leaps = np.abs(np.diff(days, append=days[:, -1:])) > 1
+    leaps[:, logs.firsts - 1] = False
+    day_first, month_first = (np.bincount(logs.owner, row) > 0 for row in leaps)
+    lean = np.sign(
+        np.where(lean != 0, lean, month_first.astype(int) - day_first)
+    )  # a log runs from one day to the next
+    order = settings.dates or settings.learned.get("dates")
+    if settings.dates and (wrong := lean == (-1 if order == "day-first" else 1)).any() and not notes.guessing:
+        raise CirlError(f"{logs.sources[wrong.argmax()].name}: its dates do not fit --dates {order}. Leave that out.")
+    if order is None and lean.any() and lean.min() * lean.max() >= 0:
+        order = clock.learned["dates"] = "day-first" if lean.max() > 0 else "month-first"
+    open_rows = differ & (lean == 0)[logs.owner] & (order is None)
+    if open_rows.any():
+        place, question = logs.where(open_rows)[0], "its dates can be read day first or month first. Add --dates"
+        by_month = "month" in (settings.group, settings.label, *(settings.confounder or ()))
+        if by_month or (day_first & (lean == 0)).any():
+            notes.doubt(place, f"{question} day-first or month-first.", "the day is first")
+        else:
+            notes.add(
+                "date-order",
+                "Dates can be read day first or month first, so files are not put in order; see --dates",
+                [place],
+            )
+    chosen = np.where(lean != 0, lean > 0, order != "month-first")[logs.owner]
+    return np.where(chosen, days[0], days[1]), len(np.unique(days[0, open_rows])) < 2
+
+
+def _past_midnight(seconds: np.ndarray, rows: np.ndarray, logs: Logs) -> None:
+    wraps = np.cumsum(np.r_[False, (np.diff(seconds) < -0.9 * DAY) & (np.diff(logs.owner) == 0)] & rows)
+    seconds += DAY * (wraps - wraps[logs.firsts][logs.owner])

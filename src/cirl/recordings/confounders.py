@@ -1,0 +1,96 @@
+"""Each recording's confounders: traces on its grid, numbers or categories."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cirl.recordings.about import Describer
+from cirl.recordings.grid import Grid
+from cirl.recordings.roles import CALENDAR
+from cirl.recordings.table import over
+from cirl.recordings.values import valid_values
+from cirl.recordings.vocabulary import kind_of
+
+_STUCK_ROWS = 60
+
+
+def read_confounders(names: list[str], about: Describer, grid: Grid) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table, and what to remember so that new files are read alike."""
+    logs, learned = about.logs, about.settings.learned
+    kinds = {name: learned.get("kinds", {}).get(name) or _kind(name, about, grid) for name in names}
+    remembered: dict[str, Any] = {"kinds": kinds}
+    table: dict[str, Any] = {}
+    stuck = np.zeros(len(logs.owner), bool)
+    for name, kind in kinds.items():
+        if kind == "category":
+            table[name] = pd.Series(about.words(name, grid), dtype=object)
+        elif kind == "number":
+            table[name] = about.means(name, grid)
+        else:
+            values = valid_values(logs, name, about.settings, about.notes)
+            if kind_of(name) == "humidity":
+                values, stuck = _believable(name, values, about, remembered)
+            elif kind_of(name) == "temperature":  # one chip measures both, and they stick together
+                values = np.where(stuck & _flat(values, about)[logs.owner], np.nan, values)
+            trace = grid.sample(values, about.series.rows)
+            cells = np.empty(len(grid.sizes), object)
+            for row, cell in enumerate(grid.split(trace)):
+                cells[row] = cell
+            table[name] = cells
+        if not about.predicting:
+            absent = np.logical_and.reduceat(np.isnan(trace), grid.starts) if kind == "trace" else pd.isna(table[name])
+            text = f"The confounder '{name}' has no valid value in some recordings"
+            about.notes.add(
+                "missing-confounder", text, about.files(grid, np.asarray(absent)), "recording", absent.sum()
+            )
+    return pd.DataFrame(table, pd.RangeIndex(len(grid.sizes))), remembered
+
+
+def _kind(name: str, about: Describer, grid: Grid) -> str:
+    logs = about.logs
+    if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
+        return "category"
+    if name in logs.facts:
+        given = sum(word is not None for word in about.words(name, grid))
+        return "number" if np.count_nonzero(~np.isnan(about.means(name, grid))) > 0.8 * given else "category"
+    if not logs.is_numeric(name):
+        return "category" if logs.words(name).values else "number"
+    values = logs.numbers(name)[about.series.rows]
+    moves = (over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)).any()
+    return "trace" if moves or logs.kinds[name] in ("humidity", "temperature") else "number"
+
+
+def _flat(values: np.ndarray, about: Describer) -> np.ndarray:
+    return np.fmax.reduceat(values, about.logs.firsts) == np.fmin.reduceat(values, about.logs.firsts)
+
+
+def _believable(
+    name: str, values: np.ndarray, about: Describer, remembered: dict[str, Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Humidity without its impossible and stuck values, and the rows where it is stuck."""
+    logs, learned, notes = about.logs, about.settings.learned, about.notes
+    highest, flat = np.fmax.reduceat(values, logs.firsts), _flat(values, about)
+    measured = ~np.isnan(highest)
+    # A meter's raw counts are no percentage, and a value written once for the whole file is not stuck.
+    percent = learned.get("humidity_in_percent", bool((values > 100).sum() <= (values <= 100).sum()))
+    moves = learned.get("humidity_moves", bool((measured & ~flat).sum() > flat.sum()))
+    remembered |= {"humidity_in_percent": percent, "humidity_moves": moves}
+    impossible = ((values < 0) | (values > 100)) & percent
+    text = f"Values of '{name}' outside 0 to 100 count as missing"
+    notes.add("impossible-humidity", text, logs.where(impossible), "cell", impossible.sum())
+
+    railed = (highest == 0) | ((highest >= 99.9) & (highest <= 100) & percent)
+    frozen = moves & (logs.sizes >= _STUCK_ROWS) & (highest % 1 != 0)  # a coarse meter can truly hold still
+    stuck = (flat & (railed | frozen))[logs.owner]
+    # The meter can also fail part-way through, or for a stretch of a long log.
+    full = (values == 100) & percent
+    run = np.cumsum((np.diff(full, prepend=False) != 0) | (np.diff(logs.owner, prepend=-1) != 0))
+    leaps = np.abs(np.diff(values, prepend=np.nan)) > 20
+    leaps[logs.firsts] = False
+    sudden = np.bincount(run, leaps | np.roll(leaps, -1)) > 0
+    stuck |= full & (sudden & (np.bincount(run) > 1))[run]
+    notes.add(
+        "stuck-humidity", f"'{name}' is stuck at one value, and counts as missing there", logs.where(stuck), "file"
+    )
+    return np.where(impossible | stuck, np.nan, values), stuck

@@ -1,0 +1,136 @@
+"""Cutting series into pieces: at label changes, at marker lines or by a phase column."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.recordings.logs import Logs
+from cirl.recordings.names import folded, key
+from cirl.recordings.notes import Notes
+from cirl.recordings.pace import Series
+from cirl.recordings.recordings import some
+from cirl.recordings.roles import Roles, is_ambient
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import over
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Stretches of a `Series`' rows."""
+
+    first: np.ndarray
+    stop: np.ndarray
+    onset: np.ndarray
+    """The first row after the ambient phase, where that is known; else -1."""
+    facts: dict[str, list[str]] = field(default_factory=dict)
+    """A value for each piece, from a sheet of exposures."""
+
+
+def row_codes(logs: Logs, series: Series, name: str) -> tuple[np.ndarray, list[str]]:
+    """A column's words in the series' order. Blanks are filled where they cannot mean "no label"."""
+    words = logs.words(name)
+    codes = words.codes[series.rows]
+    if (codes >= 0).all():
+        return codes, words.values
+    places, counts = np.arange(len(codes)), series.stops - series.starts
+    above = np.maximum.accumulate(np.where(codes >= 0, places, -1))
+    below = np.minimum.accumulate(np.where(codes >= 0, places, len(codes))[::-1])[::-1]
+    has_above, has_below = above >= np.repeat(series.starts, counts), below < np.repeat(series.stops, counts)
+    after = codes[below.clip(max=len(codes) - 1)]
+    written_once = over(np.add, (codes >= 0) & (np.roll(codes, 1) == codes), series.starts, series.stops) == 0
+    slip = (below - above <= 3) & (~has_below | (after == codes[above]))
+    codes = np.where(has_above & (np.repeat(written_once, counts) | slip), codes[above], codes)
+    return np.where(
+        ~has_above & has_below & (below - np.repeat(series.starts, counts) == 1), after, codes
+    ), words.values
+
+
+def cut(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Notes, predicting: bool) -> Pieces:
+    new = np.zeros(len(series.rows), bool)
+    new[series.starts] = True
+    if roles.phase:
+        return _by_phase(logs, series, new, roles.phase, settings, notes, predicting)
+    if settings.marker:
+        new |= _marked(logs, series, settings.marker, predicting)
+    elif roles.recording is None:
+        new |= series.restarted | _changes(logs, series, roles, settings, notes)
+    if settings.window:
+        new |= series.paused
+    first = np.flatnonzero(new)
+    stop = np.r_[first[1:], len(new)]
+    whole = np.ones(len(first), bool) if settings.window else _not_fragments(series, first, stop, bool(settings.marker))
+    text = "Fragments far shorter than the recordings beside them were left out"
+    notes.add("fragments", text, logs.where(series.rows[first[~whole]]), "row", (stop - first)[~whole].sum())
+    return Pieces(first[whole], stop[whole], np.full(whole.sum(), -1))
+
+
+def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Notes) -> np.ndarray:
+    changed = np.zeros(len(series.rows), bool)
+    counts = series.stops - series.starts
+    for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
+        found = np.diff(row_codes(logs, series, name or "")[0], prepend=-2) != 0
+        restless = (2 * over(np.add, found, series.starts, series.stops) > counts) & (counts > 20)
+        if restless.any() and name == roles.label and settings.window != "1":
+            mend = (
+                "--window to average it" if roles.regression else "--recording, or --window 1 if a row is a recording"
+            )
+            question = f"the label '{name}' changes at almost every row. Add {mend}."
+            notes.doubt(series.names[restless.argmax()], question, "the log is one recording")
+            found &= ~np.repeat(restless, counts)
+        changed |= found
+    return changed
+
+
+def _not_fragments(series: Series, first: np.ndarray, stop: np.ndarray, marked: bool) -> np.ndarray:
+    """Leave out what a slip of a row or two cuts off, and the lead-in before a log's first marker."""
+    whole, sizes, owner = np.ones(len(first), bool), stop - first, series.holding(first)
+    for at in np.flatnonzero(np.bincount(owner) > 1):
+        part = slice(*np.searchsorted(owner, [at, at + 1]))
+        usual = np.quantile(sizes[part], 0.75)
+        whole[part] = (sizes[part] > 2) | (sizes[part] >= usual / 5)
+        whole[part.start] &= not marked or sizes[part.start] >= usual / 2
+    return whole
+
+
+def _marked(logs: Logs, series: Series, marker: str, predicting: bool) -> np.ndarray:
+    spelling = key if key(marker) else folded
+    lines = np.concatenate([table.lines for table in logs.tables])
+    marks = np.zeros(len(lines), int)
+    for source, first, size in zip(logs.sources, logs.firsts, logs.sizes, strict=True):
+        found = [line for line, text in source.remarks if spelling(marker) in spelling(text[:1000])]
+        marks[first : first + size] = np.searchsorted(found, lines[first : first + size])
+    if not marks.any() and not predicting:
+        remarks = dict.fromkeys(text.strip("# ")[:40] for source in logs.sources for _, text in source.remarks)
+        hint = f"There are: {some(remarks, 4)}." if remarks else "Every line is data."
+        raise CirlError(f"{logs.place}: no line between its rows holds the --marker '{marker}'. {hint}")
+    return np.diff(marks[series.rows], prepend=-1) != 0
+
+
+def _by_phase(
+    logs: Logs, series: Series, new: np.ndarray, name: str, settings: Settings, notes: Notes, predicting: bool
+) -> Pieces:
+    codes, values = row_codes(logs, series, name)
+    ambient = np.array([*(is_ambient(value, settings) for value in values), False])[codes]
+    if not ambient.any() and not predicting:
+        raise CirlError(f"{logs.place}: which of {some(values)} in '{name}' is ambient air? Say so with --ambient.")
+    first = np.flatnonzero(new | (ambient & ~np.roll(ambient, 1)))
+    stop = np.r_[first[1:], len(new)]
+    onset = first + over(np.add, ambient, first, stop)
+    owner = series.holding(first)
+    exposed = (onset > first) & (onset < stop)
+    exposures = np.bincount(owner, exposed)[owner]
+    # After a file's only exposure, ambient air is its recovery.
+    recovery = (onset == stop) & (exposures == 1)
+    stop[np.flatnonzero(recovery) - 1] = stop[recovery]
+    as_it_is = (exposures == 0) & new[first] & (predicting | (onset == stop))
+    stop[as_it_is] = series.stops[owner[as_it_is]]
+    kept = exposed | as_it_is
+    lost = ~kept & ~recovery & ~np.isin(owner, owner[as_it_is])
+    text = "Rows that are not an ambient phase followed by an exposure were left out"
+    notes.add("no-ambient", text, logs.where(series.rows[first[lost]]), "row", (stop - first)[lost].sum())
+    text = "With no ambient phase before an exposure, the first steps stand for it"
+    notes.add("no-ambient", text, logs.where(series.rows[first[as_it_is]]), "file")
+    if not kept.any():
+        raise CirlError(f"{logs.place}: no ambient phase in '{name}' comes before an exposure. Add --phase none.")
+    return Pieces(first[kept], stop[kept], np.where(exposed, onset, -1)[kept])

@@ -1,0 +1,108 @@
+"""Finding the files under the paths given, and reading each into tables."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from cirl.errors import CirlError
+from cirl.recordings import limits
+from cirl.recordings.formats import TableReader
+from cirl.recordings.notes import Ambiguity, Notes
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import Table
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_DATA = (
+    ".csv", ".tsv", ".txt", ".dat", ".log", ".lvm", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq",
+    ".json", ".jsonl", ".ndjson", ".npz", ".bmerawdata",
+)  # fmt: skip
+_COMPANIONS = (".bmelabelinfo", ".bmeconfig", ".toml", ".md", ".cirl")
+_HIDDEN = (".", "~$", "__MACOSX")
+
+
+def read_tables(
+    paths: Paths, settings: Settings, notes: Notes, progress: Callable[[int, int], None] | None = None
+) -> list[Table]:
+    """A file that cannot be read is noted and passed over, unless it was named itself or nothing else is left."""
+    roots = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    files = _files_under(roots, settings, notes)
+    reader, failures = TableReader(settings, notes), []
+    for done, (name, file) in enumerate(files, 1):
+        try:
+            data = read_bytes(name, file)
+            parts = reader.parse(name, file, data) if data and not data.isspace() else None
+        except CirlError as error:
+            if isinstance(error, Ambiguity) or (name in roots and not notes.guessing):
+                raise
+            failures.append(error)
+            cause = str(error).removeprefix(name).lstrip(":, ").rstrip(".")
+            notes.add("unreadable-file", f"Passed over, since the file {cause}", [name], "file")
+            continue
+        if parts is None:
+            notes.add("empty-file", "Files with no data rows were passed over", [name], "file")
+        elif not parts:
+            notes.add("no-data", "Files with no rows of numbers were passed over", [name], "file")
+        reader.add(parts or [])
+        if progress:
+            progress(done, len(files))
+    tables = reader.tables()
+    if not tables:
+        raise failures[0] if failures else CirlError(f"{files[0][0]}: is empty, or holds no rows of numbers.")
+    return tables
+
+
+def read_bytes(name: str, file: Path) -> bytes:
+    try:
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 (twice as fast on tiny files)
+            size = os.fstat(stream.fileno()).st_size
+            limits.check_size(name, size)
+            if size:
+                return stream.readall()
+            chunks = []  # a pipe has no size, and may have no end
+            while chunk := stream.read(2**20):
+                chunks.append(chunk)
+                limits.check_size(name, size := size + len(chunk))
+            return b"".join(chunks)
+    except OSError as error:
+        raise CirlError(f"{name}: cannot be opened ({error.strerror}).") from error
+
+
+def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tuple[str, Path]]:
+    """Each file once, with a name that can be printed."""
+    sheets = (settings.manifest, settings.exposures, settings.learned.get("exposures"))
+    seen = {os.path.realpath(sheet) for sheet in sheets if sheet}
+    files = []
+    for root in roots:
+        if not Path(root).exists():
+            raise CirlError(f"{root}: there is no such file or folder.")
+        named = [(root, os.path.realpath(root))]
+        for name, real in _walk(str(Path(root)), set(), notes) if Path(root).is_dir() else named:
+            if real not in seen:
+                seen.add(real)
+                files.append((name if name.isascii() else os.fsencode(name).decode(errors="replace"), Path(name)))
+    if not files:
+        raise CirlError(f"{', '.join(roots) or 'No path was given'}: holds no file that ends in {', '.join(_DATA)}.")
+    return files
+
+
+def _walk(folder: str, above: set[str], notes: Notes) -> Iterator[tuple[str, str]]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link that leads back up
+        return
+    with os.scandir(folder) as listing:
+        entries = sorted((entry for entry in listing if not entry.name.startswith(_HIDDEN)), key=_in_counting_order)
+    for entry in entries:
+        if entry.is_dir():
+            yield from _walk(entry.path, above | {real}, notes)
+        elif entry.name.lower().endswith(_DATA) and (entry.is_file() or entry.is_symlink()):
+            yield entry.path, f"{real}{os.sep}{entry.name}"
+        elif not entry.name.lower().endswith(_COMPANIONS):
+            notes.add("other-files", "Files of other types were passed over; name one to read it", [entry.path], "file")
+
+
+def _in_counting_order(entry: os.DirEntry[str]) -> list[str | int]:
+    """`2.csv` before `10.csv`."""
+    parts: list = re.split("([0-9]+)", entry.name)
+    parts[1::2] = map(int, parts[1::2])
+    return [*parts, 0, entry.name]

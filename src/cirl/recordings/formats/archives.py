@@ -1,0 +1,35 @@
+"""What the binary formats share."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from zipfile import ZipFile
+
+from cirl.errors import CirlError
+from cirl.recordings import limits
+
+
+@contextmanager
+def unreadable_as(name: str, kind: str) -> Iterator[None]:
+    """Turn a parser's failure into a message. The parsers raise many types, and Rust's panics are no `Exception`."""
+    try:
+        yield
+    except (CirlError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:
+        cause = str(error).partition("\n")[0][:120]
+        raise CirlError(f"{name}: cannot be read as {kind} ({cause}). It may be cut off: save it again.") from error
+
+
+def check_unpacked_size(name: str, data: bytes) -> None:
+    if data.startswith(b"PK"):
+        with ZipFile(BytesIO(data)) as archive:
+            limits.check_size(f"{name}, unpacked", sum(member.file_size for member in archive.infolist()))
+            for sheet in filter(re.compile(r"xl/worksheets/[^/]*xml").fullmatch, archive.namelist()):
+                # A sheet is unpacked as a full rectangle, out to its farthest cell.
+                with archive.open(sheet) as xml:
+                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{3})([0-9]{6,})"', xml.read(4096))
+                if corner:
+                    cell = b"".join(corner.groups()).decode()
+                    raise CirlError(f"{name}: has a cell as far out as {cell}. Delete the unused rows and columns.")

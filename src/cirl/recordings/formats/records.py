@@ -1,0 +1,218 @@
+"""JSON and JSON Lines, however their records are nested."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import pyarrow as pa
+
+from cirl.errors import CirlError
+from cirl.recordings import limits
+from cirl.recordings.formats.typed import table_from
+from cirl.recordings.names import distinct, key
+from cirl.recordings.notes import Notes
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import Source, Table, unnamed
+from cirl.recordings.vocabulary import kind_of
+
+Row = dict[str, Any]
+_NAMES = ("columns", "channels", "sensors", "names", "fields", "header")
+# Keys that only wrap others, so that `{"sensors": {"mq2": 1}}` matches a column called `mq2`.
+_WRAPPERS = {"data", "values", "value", "sensors", "readings", "payload", "meta", "metadata", "env", "environment"}
+
+
+def parse_json(name: str, text: str, notes: Notes) -> Any:
+    """One document, or the list of a file's one-line documents."""
+    try:
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip("[], \t")]
+            records, damaged = [], []
+            for number, line in lines:
+                try:
+                    records.append(json.loads(line.strip().rstrip(",")))
+                except ValueError:
+                    damaged.append(f"{name} line {number}")
+            records = [record for record in records if isinstance(record, dict | list)]
+            if 2 * len(records) < len(lines) or not records:
+                raise CirlError(f"{name}: is not valid JSON ({error}). Mend it there.") from error
+            notes.add("damaged-rows", "Damaged or cut-off rows were left out", damaged, "row")
+            return records
+    except RecursionError:
+        raise _too_deep(name) from None
+
+
+def _too_deep(name: str) -> CirlError:
+    return CirlError(f"{name}: is nested more than {limits.JSON_DEPTH} levels deep, which is the limit. Flatten it.")
+
+
+def pieces_of(name: str, document: Any) -> list[tuple[Row, list[Row]]]:
+    """Each recording in a document: what holds for all its rows, and those rows."""
+    return list(_pieces(name, document, {}, 0))
+
+
+def _pieces(name: str, node: Any, facts: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+    if depth > limits.JSON_DEPTH:
+        raise _too_deep(name)
+    if isinstance(node, list):
+        records = [item for item in node if isinstance(item, dict)]
+        if not records:
+            yield facts, [_numbered(item if isinstance(item, list) else [item], []) for item in node]
+        elif all(_holds_rows(_flat(name, record, depth)) for record in records):
+            for record in records:
+                yield from _pieces(name, record, facts, depth + 1)
+        else:
+            yield facts, [_row(name, record, depth) for record in records]
+    elif isinstance(node, dict):
+        yield from _pieces_of_object(name, node, facts, depth)
+
+
+def _pieces_of_object(name: str, node: Row, facts: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+    inner = [value for value in node.values() if isinstance(value, dict)]
+    if len(inner) == len(node) > 1 and all(value.keys() == inner[0].keys() for value in inner):
+        if all(map(str.isdecimal, inner[0])):  # pandas writes {column: {row: value}}
+            node = {column: list(values.values()) for column, values in node.items()}
+        else:  # records under their ids or times
+            stamped = all(re.match(r"\d{4}-\d\d-|\d{10}", text) for text in node)
+            records = [{"timestamp": text} | value for text, value in node.items()] if stamped else inner
+            yield from _pieces(name, records, facts, depth + 1)
+            return
+    flat = _flat(name, node, depth)
+    lists = {field: value for field, value in flat.items() if isinstance(value, list) and value}
+    facts = facts | {field: value for field, value in flat.items() if not isinstance(value, list)}
+    listed = next((lists.pop(field) for field in list(lists) if _are_names(field, lists[field])), [])
+    if not lists:
+        yield {}, [facts] if depth == 0 else []
+        return
+    longest = max(lists.values(), key=lambda items: (isinstance(items[0], dict | list), len(items)))
+    if isinstance(longest[0], dict):
+        alike = {
+            f: items
+            for f, items in lists.items()
+            if isinstance(items[0], dict) and items[0].keys() == longest[0].keys()
+        }
+        for field, items in alike.items():
+            yield from _pieces(name, items, facts | ({"key": field} if len(alike) > 1 else {}), depth + 1)
+        return
+    rows: list[Row] = [{} for _ in longest]
+    for field, items in lists.items():
+        if len(items) == len(longest):
+            for row, item in zip(rows, items, strict=True):
+                row |= _numbered(item, listed) if isinstance(item, list) else {field: item}
+    yield facts, rows
+
+
+def _are_names(field: str, items: list[Any]) -> bool:
+    return key(field) in _NAMES and all(isinstance(item, str) for item in items)
+
+
+def _numbered(values: list[Any], names: list[str]) -> Row:
+    return dict(
+        zip(distinct(names) if len(names) == len(values) else map(unnamed, range(len(values))), values, strict=True)
+    )
+
+
+def _holds_rows(flat: Row) -> bool:
+    """Whether a record is a whole recording, and not one moment of several sensors."""
+    lists = {field: value for field, value in flat.items() if isinstance(value, list) and value}
+    if any(isinstance(items[0], dict | list) for items in lists.values()):
+        return True
+    timed = any(kind_of(field) == "time" for field in flat.keys() - lists.keys())
+    traces = [len(items) for items in lists.values() if not isinstance(items[0], str)]
+    return len(traces) > 1 and len(set(traces)) == 1 and (not timed or traces[0] > 16)
+
+
+def _flat(name: str, record: Row, depth: int, prefix: str = "") -> Row:
+    """Nested objects as dotted names. Lists stay, but for those of `{"name": ..., "value": ...}` pairs."""
+    if depth > limits.JSON_DEPTH:
+        raise _too_deep(name)
+    flat: Row = {}
+    for field, value in record.items():
+        if isinstance(value, list) and value and (pairs := _as_pairs(value)):
+            value = pairs
+        if isinstance(value, dict):
+            nested = _flat(name, value, depth + 1, prefix if field.lower() in _WRAPPERS else f"{prefix}{field}.")
+            flat |= nested if flat.keys().isdisjoint(nested) else {f"{field}.{k}": v for k, v in nested.items()}
+        else:
+            flat[prefix[:-1] if field == "value" and prefix else prefix + field] = value
+    return flat
+
+
+def _as_pairs(items: list[Any]) -> Row | None:
+    for naming in ("name", "sensor", "channel", "id"):
+        if all(isinstance(item, dict) and naming in item and item.keys() & {"value", "values"} for item in items):
+            pairs = {str(item[naming]): item.get("value", item.get("values")) for item in items}
+            return pairs if len(pairs) == len(items) and isinstance(items[0][naming], str) else None
+    return None
+
+
+def _row(name: str, record: Row, depth: int) -> Row:
+    row: Row = {}
+    for field, value in _flat(name, record, depth).items():
+        if isinstance(value, list):
+            row |= {f"{field} {at}": item for at, item in enumerate(value, 1)}
+        else:
+            row[field] = value
+    return row
+
+
+def record_tables(source: Source, pieces: list[tuple[Row, list[Row]]], settings: Settings, notes: Notes) -> list[Table]:
+    pieces = [(facts, rows) for facts, rows in pieces if rows]
+    made = []
+    for number, (facts, rows) in enumerate(pieces, 1):
+        fields = dict.fromkeys(field for row in rows for field in row)
+        limits.check_width(source.name, len(fields))
+        known = {_valid(field): _text(value) for field, value in facts.items() if field not in fields}
+        name = f"{source.name}#{number}" if len(pieces) > 1 else source.name
+        made.append((tuple(fields), Source(name, source.file, source.facts | known), rows))
+    tables = []
+    for names, alike in groupby(made, key=lambda piece: piece[0]):
+        _, sources, rows_of = zip(*alike, strict=True)
+        columns = {_valid(field): _array([row.get(field) for rows in rows_of for row in rows]) for field in names}
+        table = table_from(columns, list(sources), list(map(len, rows_of)), settings, notes)
+        tables.append(replace(table, headed=names != tuple(map(unnamed, range(len(names))))))
+    return tables
+
+
+def _array(values: list[Any]) -> pa.Array:
+    if Counter(map(type, values)).keys() <= {int, float, type(None)}:
+        with suppress(pa.ArrowInvalid, OverflowError):  # whole numbers past 64 bits
+            return pa.array(values)
+    return pa.array(list(map(_text, values)), pa.string())
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else "(nested)" if isinstance(value, dict | list) else _valid(str(value))
+
+
+def _valid(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which is no character."""
+    return text.encode(errors="replace").decode()
+
+
+def with_json_cells_opened(table: Table, settings: Settings, notes: Notes) -> Table:
+    """Replace each column of JSON objects by the objects' fields."""
+    for name, column in table.columns.items():
+        if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith("{"):
+            continue
+        rows, place = [], table.sources[0].name
+        for cell in column.cells.to_pylist():
+            try:
+                rows.append(_row(place, dict(json.loads(cell)), 0))
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                rows.append({})
+        fields = dict.fromkeys(field for row in rows for field in row)
+        limits.check_width(place, len(fields))
+        arrays = {_valid(field): _array([row.get(field) for row in rows]) for field in fields}
+        opened = table_from(arrays, table.sources, table.sizes.tolist(), settings, notes).columns
+        kept = {other: values for other, values in table.columns.items() if other != name}
+        table = replace(
+            table, columns=dict(zip(distinct([*kept, *opened]), [*kept.values(), *opened.values()], strict=True))
+        )
+    return table

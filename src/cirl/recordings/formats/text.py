@@ -1,0 +1,99 @@
+"""Bytes to text, and text to cells."""
+
+import csv
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+
+import chardet
+
+from cirl.errors import CirlError
+from cirl.recordings.settings import Settings
+
+CELL = "\x1f"
+"""The separator once quotes are resolved: no cell holds it."""
+COMMENT = r"\s*(?:#(?:[^A-Z]|$|[A-Z]+[^A-Z/!?])|//)"  # but not a spreadsheet's #N/A or #REF!
+_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\x1a\x1b\ufeff]")
+_SHAPES = [
+    (re.compile(pattern), shape)
+    for pattern, shape in (
+        (r'"[^"]*"?', "1"),
+        (r"-?\d+", "1"),
+        (r"1(?:[-/.]?1){0,2}[ T]1:1(?::1)?(?:\.1)?|1:1(?::1)?(?:\.1)?|1\.1[eE]\+?1|(?<=1) ?[AP]M", "1"),
+        (r"[^\d,;\t|.\s]+(?:[ .]*[^\d,;\t|.\s]+)*", "a"),
+        (r"[^\S\t]+", " "),
+        (r" ?([,;\t|]) ?", r"\1"),
+        (r"(?<!\S)1,1(?= )|(?<= )1,1(?!\S)", "1.1"),
+    )
+]
+
+
+def decode(name: str, data: bytes, encoding: str | None) -> str:
+    # Plain ASCII needs no detection, which would take longer than reading a small file.
+    plain = "ascii" if data.isascii() and b"\0" not in data else None
+    encoding = encoding or plain or chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+    try:
+        return data.decode(encoding, "replace")
+    except (LookupError, UnicodeError):
+        raise CirlError(f"{name}: cannot be read as '{encoding}'. Give an --encoding such as utf-8.") from None
+
+
+def cleaned(text: str) -> str:
+    """The text with Unix line ends, and without a terminal's control codes."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _NOISE.sub("", text) if any(mark in text for mark in "\0\x1a\x1b\ufeff") else text
+
+
+def opening(text: str) -> list[re.Match[str]]:
+    """The first lines that are not blank: enough to get past any banner."""
+    return list(islice((line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace()), 500))
+
+
+def separator_of(lines: list[str], settings: Settings) -> str:
+    if settings.separator:
+        return {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator, settings.separator)
+    # Only the shape of the rows matters, and a folder of like files has few shapes.
+    shapes = [_shape(line[:600]) for line in [line for line in lines if not re.match(COMMENT, line)][-16:]]
+    counts = sorted(shape.count("1") for shape in shapes)
+    usual = counts[len(counts) * 3 // 4] if counts else 0
+    return _sniff("\n".join(shape for shape in shapes if shape.count("1") >= 0.6 * usual))
+
+
+def _shape(line: str) -> str:
+    for pattern, shape in _SHAPES:
+        line = pattern.sub(shape, line)
+    return line.strip(" \n")
+
+
+@lru_cache(maxsize=256)
+def _sniff(sample: str) -> str:
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=list(",;\t| "), method="consistency")
+    return (dialect and dialect.delimiter) or CELL
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    line = line.rstrip("\n")
+    if '"' in line and separator != CELL and len(line) < csv.field_size_limit():
+        line = line.strip() if separator == " " else line
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
+
+
+def as_text(rows: Iterable[Iterable[str]]) -> str:
+    """Rows of cells as text that `CELL` separates."""
+    return "".join(CELL.join(row).replace("\n", " ") + "\n" for row in rows)
+
+
+def unquoted(text: str, separator: str) -> str:
+    """The same rows as text that `CELL` separates."""
+    lines = text.removesuffix("\n").split("\n")
+    try:
+        ended = (f"{line.strip() if separator == ' ' else line}\n" for line in lines)
+        reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+        return as_text(reader)
+    except csv.Error:  # a stray quote spoils its own line, and not those that follow
+        return as_text(cells_of(line, separator) for line in lines)

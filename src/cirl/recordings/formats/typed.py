@@ -1,0 +1,99 @@
+"""Formats whose columns carry their types: Parquet and NumPy's `.npz`."""
+
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cirl.errors import CirlError
+from cirl.recordings import limits
+from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
+from cirl.recordings.names import distinct, key, tidy
+from cirl.recordings.notes import Notes
+from cirl.recordings.numerals import as_columns
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import Column, Source, Table, ranges, unnamed
+
+_CHANNEL_NAMES = ("channels", "channelnames", "sensors", "columns", "names", "featurenames")
+
+
+def table_from(
+    columns: Mapping[str, Any], sources: list[Source], sizes: Sequence[int], settings: Settings, notes: Notes
+) -> Table:
+    """A table from Arrow or NumPy arrays of numbers, times or text."""
+    limits.check_width(sources[0].name, len(columns))
+    counts = np.array(sizes)
+    owner = np.repeat(np.arange(len(sources)), counts)
+    names = distinct(tidy(name) or unnamed(at) for at, name in enumerate(columns))
+    numbers, texts = {}, {}
+    for name, values in zip(names, columns.values(), strict=True):
+        array = values if isinstance(values, pa.Array) else pa.array(values)
+        if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
+            floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            numbers[name] = Column.of_numbers(
+                floats if pa.types.is_floating(array.type) or array.null_count else array.to_numpy()
+            )
+        else:
+            texts[name] = array.cast(pa.string())
+    read = numbers | as_columns(texts, owner, sources, settings.decimal, notes)
+    for source, size in zip(sources, sizes, strict=True):
+        source.rows = size
+    table = Table({name: read[name] for name in names}, sources, owner, ranges(np.ones_like(counts), counts))
+    return table.keep(np.ones(len(table), bool))
+
+
+def parquet_rows(name: str, data: bytes) -> pa.Table:
+    """A Parquet file's table, with nested fields as columns of their own."""
+    from pyarrow.parquet import ParquetFile
+
+    with unreadable_as(name, "Parquet"):
+        file = ParquetFile(BytesIO(data))
+        limits.check_width(name, file.metadata.num_columns)
+        limits.check_size(f"{name}, unpacked", 4 * file.metadata.num_rows * file.metadata.num_columns)
+        rows = file.read()
+        while any(map(pa.types.is_struct, rows.schema.types)):
+            rows = rows.flatten()
+        rows.validate(full=True)
+        return rows
+
+
+def npz_table(source: Source, data: bytes, settings: Settings, notes: Notes) -> Table:
+    """Recordings from the array with the most axes; other arrays that fit it become columns and facts."""
+    with unreadable_as(source.name, "a NumPy archive of numbers and text"):
+        check_unpacked_size(source.name, data)
+        with np.load(BytesIO(data), allow_pickle=False) as archive:
+            arrays = {name: archive[name] for name in archive.files}
+        arrays = {name: array.astype(str) if array.dtype.kind == "S" else array for name, array in arrays.items()}
+        listed: list[str] = next(
+            (arrays.pop(name).ravel().tolist() for name in list(arrays) if key(name) in _CHANNEL_NAMES), []
+        )
+    numeric = [
+        name for name, array in arrays.items() if array.dtype.kind in "iuf" and 0 < array.ndim < 4 and array.size
+    ]
+    if not numeric:
+        raise CirlError(f"{source.name}: holds no array of numbers with one to three axes.")
+    main = max(numeric, key=lambda name: (arrays[name].ndim, key(name) == "x", arrays[name].size))
+    columns: dict[str, np.ndarray] = {}
+    count, steps, stacked = 1, len(arrays[main]), arrays[main].ndim == 3
+    if arrays[main].ndim > 1:
+        values = arrays.pop(main)
+        values = values if stacked else values[None] if settings.sensor_rows else values.T[None]
+        if values.shape[1] != len(listed) == values.shape[2]:
+            values = values.transpose(0, 2, 1)
+        count, channels, steps = values.shape
+        limits.check_width(source.name, channels)
+        names = listed if len(listed) == channels else [f"ch{at + 1}" for at in range(channels)]
+        columns = {name: values[:, at].ravel() for at, name in enumerate(distinct(map(str, names)))}
+    sources = [Source(f"{source.name}#{at + 1}", source.file) for at in range(count)] if stacked else [source]
+    for name, array in arrays.items():
+        if array.dtype.kind in "iufbU" and (array.ndim == 0 or array.shape == (count,)):
+            for one, value in zip(sources, np.broadcast_to(array, count).tolist(), strict=True):
+                one.facts[name] = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        elif array.dtype.kind in "iufbUM" and array.shape in ((steps,), (count, steps)):
+            columns[name] = np.broadcast_to(array, (count, steps)).ravel()
+        else:
+            notes.add("unused-array", f"The array '{name}' does not fit '{main}' and was passed over", [source.name])
+    with unreadable_as(source.name, "a NumPy archive of numbers and text"):
+        return table_from(columns, sources, [steps] * count, settings, notes)

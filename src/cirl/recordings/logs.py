@@ -1,0 +1,179 @@
+"""All the tables as one, with columns matched by name."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.recordings.names import bare, distinct, folded, key, pair, tidy
+from cirl.recordings.notes import Notes
+from cirl.recordings.recordings import some
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import Column, Table, unnamed
+from cirl.recordings.vocabulary import kind_of, kinds_of
+
+_ONE_OF_A_KIND = ("time", "humidity", "temperature", "label")
+
+
+@dataclass(frozen=True)
+class Words:
+    """A column as text: each row's position among `values`, or -1 where it is blank."""
+
+    codes: np.ndarray
+    values: list[str]
+
+
+class Logs:
+    def __init__(self, tables: list[Table], settings: Settings, notes: Notes, predicting: bool = False) -> None:
+        tables = _named(tables, settings, notes, predicting)
+        self.tables = tables if predicting else _without_strays(tables, notes)
+        self.usual = _usual(self.tables)
+        self.sources = [source for table in self.tables for source in table.sources]
+        self.sizes = np.concatenate([table.sizes for table in self.tables])
+        self.owner = np.repeat(np.arange(len(self.sources)), self.sizes)
+        self.place = self.usual.sources[0].name
+        """A file to name in a message about them all."""
+
+        known = list(dict.fromkeys([*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())]))
+        headers = dict.fromkeys(tuple(table.columns) for table in [self.usual, *self.tables])
+        spellings = {header: _spellings(header, known, notes) for header in headers}
+        self.spellings = [spellings[tuple(table.columns)] for table in self.tables]
+        """For each table, its own name for each column."""
+        self.names = list(dict.fromkeys(name for spelt in spellings.values() for name in spelt))
+        self.kinds = kinds_of(self.names)
+        self.facts: dict[str, list[str]] = {}
+        """Columns with one value a source, from its path, the manifest or its banner. They override those of rows."""
+        for name in dict.fromkeys(name for source in self.sources for name in source.facts):
+            self.add_fact(name, [source.facts.get(name, "") for source in self.sources])
+
+    def add_fact(self, name: str, values: list[str]) -> None:
+        name = pair([name], self.all_names).get(name, name)
+        earlier = self.facts.get(name, values)
+        self.facts[name] = [value or before for value, before in zip(values, earlier, strict=True)]
+        self.kinds.setdefault(name, kind_of(name))
+
+    @property
+    def all_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.names, *self.facts]))
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """Each source's first row."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def columns(self, name: str) -> list[Column | None]:
+        both = zip(self.tables, self.spellings, strict=True)
+        return [table.columns[spelt[name]] if name in spelt else None for table, spelt in both]
+
+    def is_numeric(self, name: str) -> bool:
+        return any(column and column.is_numeric and not np.isnan(column.numbers).all() for column in self.columns(name))
+
+    def numbers(self, name: str) -> np.ndarray:
+        both = zip(self.tables, self.columns(name), strict=True)
+        return np.concatenate([column.numbers if column else np.full(len(table), np.nan) for table, column in both])
+
+    def words(self, name: str) -> Words:
+        """Texts that differ only in case, spaces or a final point are one, spelt as most rows spell it."""
+        seen: dict[str, int] = {"": -1}
+
+        def coded(texts: list[str]) -> np.ndarray:
+            return np.array([seen.setdefault(tidy(text), len(seen) - 1) for text in texts], int)
+
+        parts = []
+        for table, column in zip(self.tables, self.columns(name), strict=True):
+            positions, texts = column.words() if column else (np.zeros(len(table), int), None)
+            parts.append(coded([""] if texts is None else texts.to_pylist())[positions])
+        codes = np.concatenate(parts)
+        if name in self.facts:
+            given = coded(self.facts[name])[self.owner]
+            codes = np.where(given < 0, codes, given)
+        spelt, counts = list(seen)[1:], np.bincount(codes + 1, minlength=len(seen))[1:]
+        values: list[str] = []
+        places: dict[str, int] = {}
+        merged = np.full(len(seen), -1)
+        for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+            merged[code] = places.setdefault(same_word(spelt[code]), len(places))
+            values += [spelt[code]] * (len(places) - len(values))
+        return Words(merged[codes], values)
+
+    def where(self, rows: np.ndarray) -> list[str]:
+        """The sources that hold these rows."""
+        return [self.sources[source].name for source in np.unique(self.owner[rows])]
+
+
+def same_word(text: str) -> str:
+    text = folded(text)
+    return text.removesuffix(".0") if text[:-2].isdecimal() else text.removesuffix(".") or text
+
+
+def _usual(tables: list[Table]) -> Table:
+    """A table with the columns that most sources have."""
+    weight: dict[frozenset[str], tuple[int, int]] = {}
+    for table in tables:
+        sources, rows = weight.get(header := frozenset(map(bare, table.columns)), (0, 0))
+        weight[header] = sources + len(table.sources), rows + len(table)
+    return max(tables, key=lambda table: weight[frozenset(map(bare, table.columns))])
+
+
+def _named(tables: list[Table], settings: Settings, notes: Notes, predicting: bool) -> list[Table]:
+    """Name the columns of files without a header: as told, else as in training, else as in the files beside them."""
+    headed = [table for table in tables if table.headed]
+    given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
+    header = settings.learned.get("header") or (list(_usual(headed).columns) if headed else [])
+    named = []
+    for table in tables:
+        width, files = len(table.columns), [source.name for source in table.sources]
+        if not table.headed and len(given) == width:
+            table = table.renamed(distinct(name or unnamed(at) for at, name in enumerate(given)))
+        elif not table.headed and given and not predicting:
+            raise CirlError(f"{files[0]}: has {width} columns, and --columns names {len(given)}. Name them all.")
+        elif len(header) == width and list(table.columns) != header:
+            by_position = header == list(map(unnamed, range(width)))
+            if by_position or not table.headed:
+                table = table.renamed(header)
+                notes.add("by-position", "With no names to match, columns were matched by position", files, "file")
+        named.append(table)
+    return named
+
+
+def _without_strays(tables: list[Table], notes: Notes) -> list[Table]:
+    """Pass over tables that share no sensor with the rest, such as a sheet of results."""
+    if len({tuple(table.columns) for table in tables}) == 1:
+        return tables
+    usual = _usual(tables)
+    sensors = [
+        name for name, column in usual.columns.items() if column.is_numeric and kind_of(name) in (None, "sensor")
+    ]
+    fits = [
+        table.implied.get("window") == usual.implied.get("window")
+        and (not sensors or bool(pair(sensors, table.columns)))
+        for table in tables
+    ]
+    counts = Counter(fit for table, fit in zip(tables, fits, strict=True) for _ in table.sources)
+    strays = [source.name for table, fit in zip(tables, fits, strict=True) if not fit for source in table.sources]
+    if counts[False] > max(2, counts[True] / 10):
+        question = (
+            f"this and {len(strays) - 1} more share no sensor with {usual.sources[0].name} ({some(sensors, 6)}). "
+            "Name only the files of one instrument."
+        )
+        notes.doubt(strays[0], question, "they are passed over")
+    notes.add("other-table", "Tables that share no sensor with the others were passed over", strays, "file")
+    return [table for table, fit in zip(tables, fits, strict=True) if fit]
+
+
+def _spellings(header: tuple[str, ...], known: list[str], notes: Notes) -> dict[str, str]:
+    """Match a header to the names known so far, which it extends."""
+    matched = pair(known, header)
+    for kind in _ONE_OF_A_KIND:  # one file's `RH` is another's `Humidity`
+        ours = next((name for name in known if kind_of(name) == kind), None)
+        theirs = next((name for name in header if kind_of(name) == kind), None)
+        if ours and theirs and ours not in matched and theirs not in matched.values():
+            matched[ours] = theirs
+    for ours, theirs in matched.items():
+        if bare(ours) != key(ours) != key(theirs) != bare(theirs) and kind_of(ours) != "time":
+            notes.add("other-unit", f"'{theirs}' was taken for '{ours}' as it stands: check that the units agree")
+    shared = {theirs: ours for ours, theirs in matched.items()}
+    known += [name for name in header if name not in shared]
+    return {shared.get(name, name): name for name in header}

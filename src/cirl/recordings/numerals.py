@@ -1,0 +1,103 @@
+"""Cells to numbers, whatever their decimal and thousands marks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cirl.recordings.names import UNIT
+from cirl.recordings.notes import Notes
+from cirl.recordings.table import Column, Source
+
+MISSING = r"|-+|\?|\.|[+-]?(?:nan|inf|infinity)|n/?a|n\.a\.|null|none|nil|missing|ovf|#[a-z/0]+[!?]?"
+_NUMBER = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d{3})+)(D\d*)?|D\d+)(e[+-]?\d+)?$"
+
+
+@dataclass(frozen=True)
+class _Readings:
+    """A column's cells as read with a decimal point and with a decimal comma: NaN where a mark does not fit."""
+
+    point: np.ndarray
+    comma: np.ndarray
+    worded: np.ndarray
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "_Readings":
+        coded = cells.fill_null("").dictionary_encode()
+        text = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")))
+        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+        text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
+        text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT})$", r"\1")
+        point, comma = _read(text, ".", ","), _read(text, ",", ".")
+        worded = np.isnan(point) & np.isnan(comma) & ~matches(text, f"^(?:{MISSING})$")
+        cell = coded.indices.to_numpy()
+        return cls(point[cell], comma[cell], worded[cell])
+
+    def votes(self, owner: np.ndarray, count: int) -> np.ndarray:
+        """For each source, the cells that only a comma explains, less those that only a point explains."""
+        return np.bincount(owner, np.isnan(self.point).astype(int) - np.isnan(self.comma), count)
+
+
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _read(text: pa.Array, decimal: str, thousands: str) -> np.ndarray:
+    fits = matches(text, _NUMBER.replace("D", f"[{decimal}]").replace("T", f"[{thousands}]"))
+    plain = pc.replace_substring(pc.replace_substring(text.filter(fits), thousands, ""), decimal, ".")
+    numbers = np.full(len(text), np.nan)
+    numbers[fits] = pc.utf8_ltrim(plain, "+").cast(pa.float64()).to_numpy()
+    return numbers
+
+
+def _plain(cells: pa.Array) -> Column | None:
+    try:
+        cells[:20].cast(pa.float64())  # failing on a whole column of text is slow
+        return Column(cells, cells.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool))
+    except pa.ArrowInvalid:
+        return None
+
+
+def as_columns(
+    cells: dict[str, pa.Array],
+    owner: np.ndarray,
+    sources: list[Source],
+    decimal: str | None,
+    notes: Notes,
+    *,
+    semicolons: bool = False,
+) -> dict[str, Column]:
+    """Read text columns. What `1,234` means is settled by its column, else by its file, and never by other files."""
+    plain = {name: _plain(texts) for name, texts in cells.items()}
+    both = {name: _Readings.of(cells[name]) for name, column in plain.items() if column is None}
+    if decimal == "comma" or any((np.isnan(read.point) > np.isnan(read.comma)).any() for read in both.values()):
+        both |= {name: _Readings.of(cells[name]) for name, column in plain.items() if column is not None}
+    votes = {name: read.votes(owner, len(sources)) for name, read in both.items()}
+    of_file = sum(votes.values(), np.zeros(len(sources)))
+    columns = {name: column for name, column in plain.items() if column is not None}
+    for name, read in both.items():
+        numbers = np.where(np.isnan(read.point), read.comma, read.point)
+        open_rows = np.flatnonzero((read.point != read.comma) & ~np.isnan(read.point) & ~np.isnan(read.comma))
+        if len(open_rows):
+            for other in plain.keys() - votes.keys():
+                votes[other] = _Readings.of(cells[other]).votes(owner, len(sources))
+                of_file += votes[other]
+            lean = np.where(votes[name] != 0, votes[name], of_file)[owner[open_rows]]
+            if decimal:
+                lean[lean == 0] = 1 if decimal == "comma" else -1
+            unsettled = (lean == 0) & (np.abs(read.point[open_rows]) > np.abs(read.comma[open_rows]))
+            if unsettled.any() and not semicolons and not read.worded.any():
+                row = open_rows[unsettled][0]
+                question = f"'{cells[name][row]}' in {name} can be read in two ways. Add --decimal comma or point."
+                notes.doubt(sources[owner[row]].name, question, "the comma is a decimal mark")
+            by_comma = open_rows[(lean > 0) | unsettled]
+            numbers[by_comma] = read.comma[by_comma]
+        columns[name] = Column(cells[name], numbers, read.worded)
+    return {name: columns[name] for name in cells}
+
+
+def numbers_in(texts: list[str], source: Source, decimal: str | None, notes: Notes) -> Column:
+    """A few texts from one place, such as a manifest, as numbers."""
+    cells = {"its values": pa.array(texts, pa.string())}
+    return as_columns(cells, np.zeros(len(texts), int), [source], decimal, notes)["its values"]

@@ -1,0 +1,178 @@
+"""Putting each series of rows in order, and giving each row its position on the common grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.recordings.clock import Clock
+from cirl.recordings.logs import Logs
+from cirl.recordings.notes import Notes
+from cirl.recordings.roles import Roles
+from cirl.recordings.settings import Settings, seconds_in
+from cirl.recordings.table import over
+
+PAUSE = 100
+"""A gap of more rows than this is a pause of the logger. It is shortened to this, and ends a run of windows."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """Rows in order of time. A series is a file, or one recording of a long table."""
+
+    rows: np.ndarray
+    """Their places in the logs. The next four go with them."""
+    seconds: np.ndarray
+    position: np.ndarray
+    """Steps of the grid since the series began."""
+    paused: np.ndarray
+    restarted: np.ndarray
+    """Where a clock that keeps going back to its first value does so: a new recording starts there."""
+    starts: np.ndarray
+    names: list[str]
+    spacing: np.ndarray
+    """For each series, the grid steps between its rows."""
+    step: float | None
+
+    @property
+    def stops(self) -> np.ndarray:
+        return np.r_[self.starts[1:], len(self.rows)]
+
+    def holding(self, places: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, places, "right") - 1
+
+    def steps_in(self, option: str, span: str | None, place: str) -> int | None:
+        """A span of steps or time, in steps."""
+        if span is None:
+            return None
+        seconds = seconds_in(span)
+        if seconds is not None and self.step is None:
+            raise CirlError(
+                f"{place}: has no time column, so --{option} {span} cannot be measured. Give it in steps, "
+                "name the column with --time, or give the time between rows with --step."
+            )
+        steps = int(span) if seconds is None else round(seconds / (self.step or 1))
+        if steps < 1 and (option != "baseline" or seconds):
+            raise CirlError(f"{place}: --{option} {span} is less than one step. Give more.")
+        return steps
+
+
+def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: Settings, notes: Notes) -> Series:
+    step = seconds_in(settings.step or "")
+    every = int(settings.step) if settings.step and step is None else None
+    if 0 in (step, every):
+        raise CirlError(f"--step cannot be {settings.step}: give a time such as 0.5s, or a count of rows.")
+    untimed = np.isnan(clock.seconds)
+    timed = np.bincount(logs.owner, untimed) <= logs.sizes / 2
+    lost = untimed & timed[logs.owner]
+    notes.add("no-time", "Rows with no readable time were left out", logs.where(lost), "row", lost.sum())
+    rows, starts, names = _series(logs, np.flatnonzero(~lost), clock, roles, settings)
+    stops = np.r_[starts[1:], len(rows)]
+    seconds = np.where(timed[logs.owner[rows]], clock.seconds[rows], np.nan)
+
+    restarted = _restarts(seconds, starts, stops - starts)
+    spacing = np.full(len(starts), np.nan)
+    if clock.name and every is None:
+        gaps = np.diff(seconds, prepend=np.nan)
+        gaps[starts] = np.nan
+        least, most = over(np.fmin, gaps, starts, stops), over(np.fmax, gaps, starts, stops)
+        spacing = (seconds[stops - 1] - seconds[starts]) / np.maximum(stops - starts - 1, 1)
+        for at in np.flatnonzero((least <= 0) | (most > 1.5 * least)):
+            part = slice(starts[at], stops[at])
+            order, seconds[part], spacing[at] = _mended(seconds[part], names[at], notes)
+            rows[part] = rows[part][order]
+        spacing[~(spacing > 0)] = np.nan
+        step = step or _usual_step(spacing)
+    unpaced = np.isnan(spacing)
+    if step and (clock.name or settings.time not in (None, "none")):
+        lacking = [names[at] for at in np.flatnonzero(unpaced & (stops - starts > 1))]
+        notes.add("no-clock", "With no running clock, each row was taken for one step", lacking, "file")
+        other = [names[at] for at in np.flatnonzero(np.abs(spacing / step - 1) > 0.05)]
+        notes.add("other-rate", f"Other sample rates were brought to a step of {step:g} s", other, "file")
+
+    counts = stops - starts
+    by_row = (np.arange(len(rows)) - np.repeat(starts, counts)) / (every or 1)
+    by_time = (seconds - np.repeat(seconds[starts], counts)) / (step or 1)
+    position = np.where(np.repeat(unpaced, counts), by_row, by_time)
+    spacing = np.nan_to_num(spacing / (step or 1), nan=1)
+    excess = (np.diff(position, prepend=0) - np.repeat(PAUSE * spacing.clip(1), counts)).clip(0).round()
+    shortened = np.cumsum(excess)
+    position = (position - (shortened - np.repeat(shortened[starts], counts))).round(4)
+    return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step)
+
+
+def _series(
+    logs: Logs, rows: np.ndarray, clock: Clock, roles: Roles, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    if roles.recording is None:
+        starts = np.flatnonzero(np.diff(logs.owner[rows], prepend=-1))
+        return rows, starts, [logs.sources[source].name for source in logs.owner[rows[starts]]]
+    words = logs.words(roles.recording)
+    # A blank continues the recording above, as under a merged cell.
+    known = np.maximum.accumulate(
+        np.where((words.codes >= 0) | (np.diff(logs.owner, prepend=-1) > 0), np.arange(len(logs.owner)), 0)
+    )
+    keys = np.stack([logs.owner, words.codes[known]])
+    # Each class may count its trials from 1.
+    if roles.label in logs.names and roles.phase is None and not roles.regression:
+        labels = logs.words(roles.label or "").codes
+        keys = np.vstack([keys, labels[None]]) if (labels >= 0).all() else keys
+    changed = np.diff(keys[:, rows], prepend=-2).any(axis=0)
+    runs = np.bincount(logs.owner[rows], changed, len(logs.sizes))
+    interleaved = (3 * runs > logs.sizes)[logs.owner[rows]]
+    if interleaved.any():
+        _, first, which = np.unique(keys[:, rows], axis=1, return_index=True, return_inverse=True)
+        rows = rows[np.argsort(np.where(interleaved, first[which], np.arange(len(rows))), kind="stable")]
+        changed = np.diff(keys[:, rows], prepend=-2).any(axis=0)
+    starts = np.flatnonzero(changed)
+    ids = [*words.values, ""]
+    return (
+        rows,
+        starts,
+        [f"{logs.sources[source].name}#{ids[code]}".rstrip("#") for source, code in keys[:2, rows[starts]].T],
+    )
+
+
+def _restarts(seconds: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    again = (np.diff(seconds, prepend=np.nan) < 0) & (seconds == np.repeat(seconds[starts], counts))
+    again[starts] = False
+    return again & np.repeat(np.add.reduceat(again, starts) > 1, counts)
+
+
+def _mended(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, np.ndarray, float]:
+    """The order of the rows, times that rise in that order, and the usual time between rows."""
+    order, gaps = np.arange(len(seconds)), np.diff(seconds)
+    if np.count_nonzero(gaps < 0) > max(1, 0.3 * np.count_nonzero(gaps)) or (gaps <= 0).all():
+        if gaps.any():
+            notes.add("clock-backwards", "Rows that were not in order of time were sorted", [name], "file")
+            order = order[::-1] if (gaps <= 0).all() else np.argsort(seconds, kind="stable")
+        seconds = seconds[order]
+    elif (gaps < 0).any():
+        text = (
+            "The clock runs backwards; the rows keep their order, and where it keeps restarting, so does the recording"
+        )
+        notes.add("clock-backwards", text, [name], "place", (gaps < 0).sum())
+        before, here, after = seconds[:-2], seconds[1:-1], seconds[2:]
+        stray = (before < after) & ((here < before) | (here > after))
+        seconds = np.r_[seconds[0], np.where(stray, (before + after) / 2, here), seconds[-1]]
+    gaps = np.diff(seconds)
+    if not (gaps > 0).any():
+        return order, seconds, np.nan
+    tick = np.quantile(gaps[gaps > 0], 0.5, method="lower")
+    usual = gaps[(gaps > tick / 2) & (gaps <= 1.5 * tick)].mean()
+    if (gaps == 0).mean() > 0.2:  # several rows to a tick of a coarse clock
+        ticks = np.flatnonzero(gaps > 0)
+        usual /= np.diff(ticks).mean() if len(ticks) > 1 else len(seconds) / 2
+        gaps = np.where(gaps > 1.5 * tick, gaps - tick + usual, usual)
+    gaps = np.where(gaps < 0, usual, gaps)
+    return order, seconds if np.array_equal(gaps, np.diff(seconds)) else seconds[0] + np.r_[0, np.cumsum(gaps)], usual
+
+
+def _usual_step(spacing: np.ndarray) -> float | None:
+    if np.isnan(spacing).all():
+        return None
+    step = float(np.nanquantile(spacing, 0.5, method="lower"))
+    for digits, tolerance in ((1, 2e-3), (2, 5e-4), (3, 1e-4), (5, 1)):  # a clock that jitters about 1 s means 1 s
+        if abs((short := float(f"{step:.{digits}g}")) / step - 1) < tolerance:
+            break
+    return short if 1e-9 < short < 1e9 else None

@@ -1,0 +1,99 @@
+"""Faults of sensors and of recordings. Flat and railed values stay as they are, so that a model can see them."""
+
+import numpy as np
+import pandas as pd
+
+from cirl.errors import CirlError
+from cirl.recordings.grid import Grid
+from cirl.recordings.notes import Notes
+from cirl.recordings.recordings import some
+
+_RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
+_LONG_ENOUGH = 30
+
+
+def missing_steps(values: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The steps missing in each channel of each recording, and those missing in all its channels at once."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return np.zeros((len(values), len(grid.sizes)), int), np.zeros(len(grid.sizes), int)
+    return np.add.reduceat(missing, grid.starts, axis=1, dtype=np.int32), np.add.reduceat(
+        missing.all(axis=0), grid.starts, dtype=np.int32
+    )
+
+
+def reliable_channels(lacking: np.ndarray, channels: list[str], about: pd.DataFrame, notes: Notes) -> np.ndarray:
+    """Drop a channel that many recordings lack, or most of one class: its absence would tell the label."""
+    risky = lacking.mean(axis=1) > 0.1
+    if about["label"].dtype.kind != "f" and lacking.any():
+        classes = pd.factorize(about["label"])[0]
+        by_class = np.array([np.bincount(classes, row) for row in lacking])
+        risky |= ((by_class > np.bincount(classes) / 2) & (by_class > 1)).any(axis=1)
+    risky &= (lacking.sum(axis=1) > 1) | lacking.all(axis=1)
+    if risky.all():
+        question = f"no sensor of {some(channels)} has values in nearly all recordings. Choose some with --channels."
+        notes.doubt(about["source"].iloc[lacking[0].argmax()], question, "all are kept")
+        return risky
+    for at in np.flatnonzero(risky):
+        text = f"'{channels[at]}' is not used, since its being missing could give the label away"
+        notes.add("dropped-channel", text, about["recording"][lacking[at]], "recording")
+    return ~risky
+
+
+def with_values(gaps: np.ndarray, grid: Grid, about: pd.DataFrame, kept: np.ndarray, notes: Notes) -> np.ndarray:
+    empty = kept & (2 * gaps > grid.sizes)
+    if not (kept & ~empty).any():
+        raise CirlError(
+            f"{about['source'][0]}: most values are missing, in every recording. Check --time and --channels."
+        )
+    notes.add(
+        "empty-recording", "Recordings that are mostly missing were left out", about["recording"][empty], "recording"
+    )
+    return kept & ~empty
+
+
+def note_faults(values: np.ndarray, grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
+    missing, gaps = missing_steps(values, grid)
+    notes.add("gap", "Gaps too long to interpolate stay missing", names[gaps > 0], "step", gaps.sum())
+    high, low = np.fmax.reduceat(values, grid.starts, axis=1), np.fmin.reduceat(values, grid.starts, axis=1)
+    dead, deaf, long = [], [], grid.sizes >= _LONG_ENOUGH
+    for name, row, lacking, highs, lows in zip(channels, values, missing, high, low, strict=True):
+        notes.add("missing-values", f"'{name}' is missing, wholly or for long", names[lacking > gaps], "recording")
+        top, flat = np.fmax.reduce(highs), highs == lows
+        if top == np.fmin.reduce(lows) and len(row) > 1:
+            dead.append(name)
+            continue
+        notes.add("stuck-channel", f"'{name}' is stuck at one value", names[flat & long], "recording")
+        at_top = np.add.reduceat(row == top, grid.starts, dtype=np.int32)
+        plateau = ~flat & (at_top >= np.maximum(10, grid.sizes / 10))
+        if top in _RAILS or (plateau.any() and len(np.unique(row[:5000])) > 50):
+            notes.add("saturated-channel", f"'{name}' is saturated at {top:g}", names[at_top >= 3], "recording")
+        if _is_noise(row, grid, np.flatnonzero(long & ~flat & (lacking == 0))):
+            deaf.append(name)
+    notes.add("dead-channel", f"Dead, with one value throughout: {some(dead, 64)}", (), "channel", len(dead))
+    notes.add("unresponsive-channel", f"Only noise, with no response: {some(deaf, 64)}", (), "channel", len(deaf))
+
+
+def _is_noise(values: np.ndarray, grid: Grid, recordings: np.ndarray) -> bool:
+    """Von Neumann's ratio: in noise alone, neighbouring steps differ as much as any two."""
+    sample = recordings[:: len(recordings) // 12 + 1]
+    traces = (values[grid.starts[at] : grid.starts[at] + grid.sizes[at]] for at in sample)
+    return len(sample) > 0 and all(np.mean(np.diff(trace) ** 2) > 1.2 * trace.var() for trace in traces)
+
+
+def find_twins(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> np.ndarray:
+    """A number for each recording, equal for those with the same values."""
+    twins = pd.factorize(np.array([hash(x.tobytes()) for x in X]))[0]
+    repeated = np.flatnonzero(np.bincount(twins)[twins] > 1)
+    repeated = repeated[np.argsort(twins[repeated], kind="stable")]
+    text = "Some recordings are duplicates; they stay, and always on the same side of a split"
+    notes.add("duplicate", text, about["recording"].iloc[repeated], "recording")
+    if len(repeated) and "label" in about:
+        disputed = about["label"].iloc[repeated].groupby(twins[repeated]).transform("nunique").to_numpy() > 1
+        notes.add(
+            "duplicate-labels",
+            "Duplicates have different labels",
+            about["recording"].iloc[repeated[disputed]],
+            "recording",
+        )
+    return twins

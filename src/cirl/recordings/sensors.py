@@ -1,0 +1,127 @@
+"""Which columns are sensors. Any other column can leak the label, so it needs asking for."""
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.recordings.logs import Logs
+from cirl.recordings.names import no_such_column, pair, select
+from cirl.recordings.notes import Notes
+from cirl.recordings.recordings import some
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import unnamed
+
+
+def choose_sensors(
+    logs: Logs, taken: set[str | None], ignored: list[str], settings: Settings, notes: Notes, predicting: bool
+) -> tuple[list[str], dict[str, str]]:
+    """The channels, and for each column that has no role, the reason."""
+    reasons = {name: "ignored" if name in ignored else _by_name(logs, name) for name in logs.names if name not in taken}
+    if settings.channels:
+        channels = _asked_for(logs, settings, predicting)
+        channels = channels if predicting else [name for name in channels if name not in ignored]
+    else:
+        reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None], notes)
+        channels = [name for name, reason in reasons.items() if reason is None]
+    if not channels:
+        roles = some(f"{name} ({reasons.get(name) or 'in use'})" for name in logs.names)
+        raise CirlError(f"{logs.place}: no column looks like a sensor: {roles}. Name the sensors with --channels.")
+    _check_orientation(logs, channels, settings, notes)
+    return channels, {name: reason or "not asked for" for name, reason in reasons.items() if name not in channels}
+
+
+def _asked_for(logs: Logs, settings: Settings, predicting: bool) -> list[str]:
+    asked = settings.channels or []
+    remembered = set(asked) <= {*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())}
+    # A remembered name is matched as a whole: `1` is then no position, and `S*` no pattern.
+    found = pair(asked, logs.names)
+    channels, unknown = (
+        (list(filter(None, map(found.get, asked))), [n for n in asked if n not in found])
+        if remembered
+        else select(asked, logs.names)
+    )
+    if unknown and predicting:
+        raise CirlError(
+            f"{logs.place}: lacks the channel{'s' * (len(unknown) > 1)} {some(map(repr, unknown))}, which the model "
+            f"needs. Its columns are {some(logs.names, 40)}. Rename them, or name header-less ones with --columns."
+        )
+    if unknown:
+        raise no_such_column(logs.place, "channels", unknown[0], logs.names)
+    return channels
+
+
+def _by_name(logs: Logs, name: str) -> str | None:
+    kind = logs.kinds[name]
+    if kind not in (None, "sensor"):
+        return kind
+    if not logs.is_numeric(name):
+        text = any(column and not column.is_numeric for column in logs.columns(name))
+        return "text" if text else None if kind else "empty"
+    spelt = [(table, own[name]) for table, own in zip(logs.tables, logs.spellings, strict=True) if name in own]
+    nameless = all(
+        table.headed and own.startswith("column ") and own in map(unnamed, range(len(table.columns)))
+        for table, own in spelt
+    )
+    return "no name" if nameless else None
+
+
+def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str]:
+    """Judge the columns whose names say nothing by how they move beside the others."""
+    unknown = [name for name in candidates if logs.kinds[name] is None]
+    if not unknown:
+        return {}
+    inside = np.diff(logs.owner) == 0
+    moves, levels, counts, typical = {}, {}, {}, {}
+    for name in candidates:
+        values = logs.numbers(name)
+        with np.errstate(invalid="ignore", over="ignore"):
+            steps = np.diff(values)[inside]
+        steps, values = steps[np.isfinite(steps)], values[np.isfinite(values)]
+        moves[name] = np.count_nonzero(steps) / max(len(steps), 1)
+        if name in unknown and len(values):
+            sample = values[:: len(values) // 5000 + 1]
+            levels[name], typical[name] = len(np.unique(sample)), np.percentile(sample, [1, 50, 99])
+            counts[name] = len(steps) > 3 and (steps == 1).mean() > 0.9 and bool((values % 1 == 0).all())
+    lively = float(np.quantile(list(moves.values()), 0.75)) if inside.sum() >= 20 else 0.0
+    reasons = {}
+    for name in levels:
+        if counts[name] and not all(counts.get(other) for other in candidates):
+            reasons[name] = "counter"
+        elif levels[name] > 1 and moves[name] < lively / 25:
+            reasons[name] = "setting or reference value"
+        elif levels[name] == 2 and lively > 0.5 and np.ptp(typical[name]) and _is_switch(typical[name]):
+            reasons[name] = "status"
+    if not logs.usual.headed:
+        rest = {name: range_ for name, range_ in typical.items() if name not in reasons and name.startswith("column ")}
+        reasons |= _possibly_weather(logs, rest, notes)
+    return reasons
+
+
+def _is_switch(spread: np.ndarray) -> bool:
+    """Two states such as 0 and 1, and not two neighbouring readings of a quiet sensor."""
+    return spread[0] in (-1, 0, 1)
+
+
+def _possibly_weather(logs: Logs, ranges: dict[str, np.ndarray], notes: Notes) -> dict[str, str]:
+    """Without a header, columns that stay in the range of temperature or humidity, beside far larger ones."""
+    mild = [name for name, (low, middle, high) in ranges.items() if low > -40 and middle > 5 and high <= 125]
+    others = [abs(middle) for name, (_, middle, _) in ranges.items() if name not in mild]
+    if not mild or len(mild) > 4 or len(others) < len(mild) or 5 <= np.median(others) <= 200:
+        return {}
+    question = (
+        f"has no header, and {some(mild)} may be temperature, pressure or humidity. "
+        "Name all the columns with --columns, or the sensors with --channels."
+    )
+    notes.doubt(logs.place, question, "they are not used")
+    return dict.fromkeys(mild, "perhaps temperature, pressure or humidity")
+
+
+def _check_orientation(logs: Logs, channels: list[str], settings: Settings, notes: Notes) -> None:
+    first = next(iter(logs.usual.columns.values()))
+    rows = int(logs.usual.sizes[0])
+    settled = settings.sensor_rows is not None or settings.channels or logs.kinds[logs.names[0]] == "label"
+    if settled or first.is_numeric or not 1 < rows < len(channels) > 8:
+        return
+    names = first.cells[:rows].to_pylist()
+    if len(set(names)) == rows and all(name and name[0].isalpha() for name in names):
+        question = f"may have a row a sensor ({some(names, 3)}). Add --sensor-rows, or --no-sensor-rows."
+        notes.doubt(logs.place, question, "a column is a sensor")

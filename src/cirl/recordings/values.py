@@ -1,0 +1,56 @@
+"""A column's numbers, with NaN for those that only stand for a missing value."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.recordings.logs import Logs
+from cirl.recordings.notes import Notes
+from cirl.recordings.numerals import numbers_in
+from cirl.recordings.settings import Settings
+from cirl.recordings.table import Source
+
+_OVERFLOWS = np.array([2.0**32 - 1, 2.0**31 - 1])
+_NEGATIVE = (-200, -999, -999.9, -999.99, -9999, -99999, -999999)
+_HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
+
+
+def numbers_of(texts: list[str], place: str, settings: Settings, notes: Notes) -> np.ndarray:
+    return numbers_in(texts, Source(place, Path(place)), settings.decimal, notes).numbers
+
+
+def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.ndarray:
+    if name in logs.facts:
+        words = logs.words(name)
+        values = numbers_of([*words.values, ""], settings.manifest or logs.place, settings, notes)[words.codes]
+    else:
+        values = logs.numbers(name)
+        for table, column in zip(logs.tables, logs.columns(name), strict=True):
+            if column and column.worded.any():
+                text = f"Cells of '{name}' that hold no number count as missing"
+                notes.add("unreadable-cells", text, table.places(column.worded), "cell", column.worded.sum())
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    stand_ins = [np.isin(values, _given(settings))] if settings.missing else []
+    if max(-low, high) > 2e9:
+        size = np.abs(values)
+        overflow = (size == size.round()) & np.isclose(size[:, None], _OVERFLOWS, rtol=2e-7, atol=0).any(axis=1)
+        stand_ins.append(overflow | (size >= _HUGE))
+    for number in (*_NEGATIVE, -127) if logs.kinds.get(name) == "temperature" else _NEGATIVE:
+        if low <= number and (found := values == number).any():
+            # A signal that has been zeroed may pass through -200 on its way; a stand-in has no neighbours.
+            nearby = (values < number / 2) & (values > 2 * number) & ~np.isin(values, _NEGATIVE)
+            stand_ins.append(found & (np.bincount(logs.owner, nearby) == 0)[logs.owner])
+    for found in stand_ins:
+        if found.any():
+            text = f"The value {values[found.argmax()]:.10g} in '{name}' counts as missing"
+            notes.add("sentinel", text, logs.where(found), "cell", found.sum())
+            values = np.where(found, np.nan, values)
+    return values
+
+
+def _given(settings: Settings) -> list[float]:
+    try:
+        return [float(part) for entry in settings.missing or () for part in entry.split(",")]
+    except ValueError:
+        raise CirlError(f"--missing takes numbers, not {settings.missing}. Text counts as missing anyway.") from None

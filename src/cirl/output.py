@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -36,6 +37,19 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise CirlError(f"{path}: cannot be written ({error.strerror}). Choose another place for it.") from error
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, an output file that cannot be written or that is one of the inputs."""
+    if path.is_dir():
+        raise CirlError(f"{path}: is a folder. Give the name of a file to write.")
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise CirlError(f"{path}: is also an input, and writing would destroy it. Choose another name.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise CirlError(
+            f"{path}: cannot be written, as {folder} is not a writable folder. Choose another place for it."
+        )
 
 
 def as_csv(table: "pd.DataFrame") -> str:

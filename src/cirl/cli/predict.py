@@ -1,0 +1,41 @@
+"""`cirl predict`."""
+
+import sys
+from pathlib import Path
+
+from cirl.cli.console import say
+from cirl.cli.data_options import DataOptions
+from cirl.output import as_csv, check_writable, write_file
+
+
+def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOptions | None = None) -> None:
+    """Answer for new recordings: a row each, with a prediction, a status and each class's probability.
+
+    Parameters
+    ----------
+    model
+        A file that `cirl train` wrote. It remembers how to read the recordings.
+    paths
+        Files or folders of recordings.
+    out
+        The CSV file to write, in place of standard output.
+    """
+    from cirl.model import load
+    from cirl.workflow import answer
+
+    if out:
+        check_writable(out, (model, *paths))
+    fitted = load(model)
+    recordings = (data or DataOptions()).read(paths, remembered=fitted.reading_)
+    table = answer(fitted, recordings)
+    text = as_csv(table.assign(prediction=table["prediction"].astype(object).fillna("unknown")))
+    if out:
+        write_file(out, text)
+    else:
+        sys.stdout.write(text)
+    say(", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items()) + ".")
+    for names, rows in table.groupby("faulty_channels") if "faulty_channels" in table else ():
+        if names:
+            say(f"Sensor fault in {names}: {len(rows)} recording(s), the first {rows['recording'].iloc[0]}.", "yellow")
+    if (longer := sum(each.shape[1] > fitted.chain_.steps for each in recordings.X)) > 0:
+        say(f"Note: the model reads {fitted.chain_.steps} steps, so it left the end of {longer} longer recordings.")

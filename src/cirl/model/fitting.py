@@ -1,0 +1,143 @@
+"""From checked arrays to a fitted chain, for each preset."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cirl.model import features, safety
+from cirl.model.arrays import Weights, chunks, inverse_or_zero, present_mean, split_missing
+from cirl.model.chain import Chain
+from cirl.model.confounders import as_matrix, is_category
+from cirl.model.examples import Examples
+from cirl.model.folds import validation_rows
+from cirl.model.mixing import mix
+from cirl.model.network import Network
+from cirl.model.scaling import fit_scaling, scale
+from cirl.model.settings import Settings
+from cirl.model.solving import solve
+
+History = dict[str, np.ndarray]
+OnEpoch = Callable[[Chain, dict[str, float]], None]
+
+
+@dataclass(frozen=True)
+class Fit:
+    chain: Chain
+    history: History
+    view_weights: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Job:
+    raw: np.ndarray
+    baseline: int
+    examples: Examples
+    settings: Settings
+    rng: np.random.Generator
+    on_epoch: OnEpoch | None = None
+
+
+def fit_default(job: Job, given: Weights) -> Fit:
+    """Summarise each recording, solve the network's weights, and refine them in the training loop if asked."""
+    raw, examples = job.raw, job.examples
+    weights = given | _input_weights(raw, job.baseline, logarithmic=True)
+    pooled = [features.pool(*scale(weights, chunk, job.baseline, True)) for chunk in chunks(raw)]
+    front, inputs, views = features.fit_features(*map(np.concatenate, zip(*pooled, strict=True)), job.rng)
+    mixture = mix(inputs, views, examples, job.settings, job.rng)
+    solution = solve(inputs, raw.shape[1], examples, mixture)
+    chain = Chain(*raw.shape[1:], job.baseline, solution.network, weights | front | solution.weights)
+    history = mixture.history
+    if job.settings.refine_epochs:
+        nothing = np.zeros(len(raw), bool)
+        chain, history = descend(job, chain, inputs[:, None], nothing, job.settings.refine_epochs)
+    task = chain.network.encode(chain.weights, inputs[:, None], np.ones((len(raw), 1)))[0]
+    task[mixture.rows] = solution.held_task
+    novelty = _fit_novelty(examples, task, mixture.rows, solution.held_rest, solution.held_errors)
+    return Fit(replace(chain, weights=chain.weights | novelty), history, mixture.view_weights)
+
+
+def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
+    """The paper's network, or without invariance its baseline, trained from random weights."""
+    raw, examples, settings = job.raw, job.examples, job.settings
+    if held_out is None:
+        held_out = validation_rows(examples.strata, examples.folds) & (settings.patience is not None)
+    _, channels, steps = raw.shape
+    codes = (32, 20, channels) if settings.invariant else (52, 0, 0)
+    network = Network(
+        steps, channels, examples.target.shape[1], *codes, filters=(256, 128, 64), head=(256, 128), dropout=0.3
+    )
+    weights = given | _input_weights(raw[~held_out], job.baseline, logarithmic=False) | network.initial_weights(job.rng)
+    chain = Chain(channels, steps, job.baseline, network, weights)
+    chain, history = descend(job, chain, sequences(chain, raw), held_out, settings.max_epochs)
+
+    encoded = (chain.encode(chunk) for chunk in chain.batches(raw))
+    tasks, rests, errors = zip(*((each.task, each.rest, chain.errors(each)) for each in encoded), strict=True)
+    rows = np.flatnonzero(held_out if held_out.any() else ~held_out)
+    held_errors = np.concatenate(errors)[rows] if network.rebuilt else None
+    novelty = _fit_novelty(examples, np.concatenate(tasks), rows, np.concatenate(rests)[rows], held_errors)
+    return Fit(replace(chain, weights=chain.weights | novelty), history, {})
+
+
+def sequences(chain: Chain, raw: np.ndarray) -> np.ndarray:
+    """Scaled recordings as (recordings, steps, channels), NaN where missing."""
+    scaled = (scale(chain.weights, chunk, chain.baseline, False) for chunk in chunks(raw))
+    return np.concatenate([np.where(present > 0, values, np.nan).transpose(0, 2, 1) for values, present in scaled])
+
+
+def descend(job: Job, chain: Chain, inputs: np.ndarray, held_out: np.ndarray, epochs: int) -> tuple[Chain, History]:
+    """Run the training loop on the chain's network."""
+    from cirl.model.losses import Batch  # JAX is slow to import, and only gradient descent needs it
+    from cirl.model.training import Schedule, train
+
+    settings, target, on_epoch = job.settings, job.examples.target, job.on_epoch
+    shares = target[~held_out].mean(axis=0)
+    weight = target @ inverse_or_zero(shares * len(shares)) if len(shares) > 1 else np.ones(len(target))
+    arrays = (inputs, target, weight, *_adversary_targets(job, ~held_out))
+    loss_weights = settings.loss_weights
+    if chain.reads_features:  # there the weight counts swaps, which is no scale for a gradient
+        loss_weights = (*loss_weights[:2], min(loss_weights[2], 0.3))
+    trained, history = train(
+        chain.network,
+        {name: value for name, value in chain.weights.items() if name.startswith(("encoder.", "head.", "decoder."))},
+        Batch(*(np.asarray(array, np.float32) for array in arrays)),
+        held_out,
+        Schedule(epochs, settings.patience, settings.rate, loss_weights, settings.balance_weights),
+        job.rng,
+        on_epoch and (lambda weights, row: on_epoch(replace(chain, weights=chain.weights | weights), row)),
+    )
+    return replace(chain, weights=chain.weights | trained), history
+
+
+def _adversary_targets(job: Job, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Traces (recordings, steps, traces) and other values (recordings, values), standardised on the `seen` rows."""
+    traces: list[Any] = [np.empty((len(seen), job.raw.shape[2], 0))]
+    values: list[Any] = [np.empty((len(seen), 0))]
+    for name, cells in job.examples.columns.items() if job.settings.invariant else ():
+        matrix = job.examples.blocks[name] if is_category(cells) else as_matrix(cells, job.raw.shape[2])
+        known, present = split_missing(matrix[seen])
+        mean = present_mean(known, present, (0, 1))
+        standard = (matrix - mean) * inverse_or_zero(
+            np.sqrt(present_mean((known - mean) ** 2 * present, present, (0, 1)))
+        )
+        if is_category(cells) or matrix.shape[1] == 1:
+            values.append(standard)
+        else:
+            padding = ((0, 0), (0, job.raw.shape[2] - matrix.shape[1]))
+            traces.append(np.pad(standard, padding, constant_values=np.nan)[:, :, None])
+    return np.concatenate(traces, axis=2), np.hstack(values)
+
+
+def _input_weights(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights:
+    weights = fit_scaling(raw, baseline, logarithmic)
+    return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0)
+
+
+def _fit_novelty(
+    examples: Examples, task: np.ndarray, rows: np.ndarray, rest: np.ndarray, errors: np.ndarray | None
+) -> Weights:
+    """A quantity has no classes to be far from, so all its recordings count as one."""
+    classes = examples.target.argmax(axis=1)
+    centres = np.array([task[classes == each].mean(axis=0) for each in range(examples.target.shape[1])])
+    return safety.fit_novelty(task[rows], rest, errors, classes[rows], centres)

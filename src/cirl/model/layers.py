@@ -1,0 +1,50 @@
+"""Layers on (batch, steps, channels). Each is one two-dimensional matrix product, which is what a CPU runs fastest."""
+
+from cirl.model.arrays import Array, Weights
+
+
+def dense(weights: Weights, name: str, x: Array) -> Array:
+    return x @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+
+def leaky_relu(x: Array) -> Array:
+    return x.__array_namespace__().where(x > 0, x, 0.2 * x)
+
+
+def convolve(kernel: Array, x: Array) -> Array:
+    """Kernel 3, stride 2: (batch, steps, in) to rows of (batch * ceil(steps / 2), out)."""
+    xp = x.__array_namespace__()
+    _, steps, channels = x.shape
+    if steps % 2:
+        x = xp.concat([x, xp.zeros_like(x[:, :1])], axis=1)
+    pairs = xp.reshape(x, (-1, (steps + 1) // 2, 2 * channels))
+    following = xp.concat([pairs[:, 1:, :channels], xp.zeros_like(pairs[:, :1, :channels])], axis=1)
+    return xp.reshape(xp.concat([pairs, following], axis=2), (-1, 3 * channels)) @ kernel
+
+
+def convolve_transposed(kernel: Array, x: Array, steps: int) -> Array:
+    """The mirror of `convolve`, cropped: (batch, ceil(steps / 2), in) to rows of (batch * steps, out)."""
+    xp = x.__array_namespace__()
+    _, half, channels = x.shape
+    out = kernel.shape[1] // 3
+    taps = xp.reshape(xp.reshape(x, (-1, channels)) @ kernel, (-1, half, 3 * out))
+    carried = xp.concat([xp.zeros_like(taps[:, :1, :out]), taps[:, :-1, 2 * out :]], axis=1)
+    pairs = xp.concat([taps[:, :, :out] + carried, taps[:, :, out : 2 * out]], axis=2)
+    return xp.reshape(xp.reshape(pairs, (-1, 2 * half, out))[:, :steps], (-1, out))
+
+
+def batch_norm(weights: Weights, name: str, rows: Array, present: Array, seen: Weights | None) -> Array:
+    """Normalise by the running statistics or, in training, by the batch's, which are noted in `seen`.
+
+    `present` is 0 for the rows that are padding, and these count for nothing.
+    """
+    xp = rows.__array_namespace__()
+    if seen is None:
+        mean, variance = weights[f"{name}.mean"], weights[f"{name}.variance"]
+    else:
+        share = present / xp.maximum(xp.sum(present), 1.0)
+        mean = share @ rows
+        variance = xp.maximum(share @ (rows * rows) - mean * mean, 0.0)
+        seen |= {f"{name}.mean": mean, f"{name}.variance": variance}
+    gain = weights[f"{name}.gain"] / xp.sqrt(variance + 1e-3)
+    return rows * gain + (weights[f"{name}.shift"] - mean * gain)

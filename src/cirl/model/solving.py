@@ -1,0 +1,104 @@
+"""The default preset's weights, solved in closed form: encoder, split code, head and decoder."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cirl.model.arrays import Weights, present_mean, split_missing
+from cirl.model.examples import Examples
+from cirl.model.features import REBUILT_PER_CHANNEL, columns
+from cirl.model.mixing import Mixture
+from cirl.model.network import Network
+
+_LOSS_TOLERANCE = 1.01  # a narrower z_task may cost this much held-out loss
+_READINGS = 12
+_SPARE_COMPONENTS = 6
+
+
+@dataclass(frozen=True)
+class Solution:
+    network: Network
+    weights: Weights
+    held_task: np.ndarray
+    """`z_task` of the mixture's held-out rows, and likewise below, from layers that had not seen them."""
+    held_rest: np.ndarray
+    held_errors: np.ndarray
+
+
+def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixture) -> Solution:
+    encoder, head, held_task = _task_code(mixture)
+    task = features @ encoder[:-1] + encoder[-1]
+    task[mixture.rows] = held_task  # the decoder must learn from codes as noisy as new recordings' will be
+    sources = columns(channels, "levels", "shapes", "roughness")
+    inputs = features[:, sources].astype(float)
+    rebuilt = features[:, : REBUILT_PER_CHANNEL * channels].astype(float)
+    values, present = split_missing(examples.confounders[:, :_READINGS])
+    confounders = values + (1 - present) * present_mean(values, present, 0)
+
+    def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rest = _confounder_code(inputs[rows], task[rows], confounders[rows])
+        return rest, _ridge(np.hstack([task[rows], _apply(rest, inputs[rows])]), rebuilt[rows], 1e-3)
+
+    rest, decoder = fit(np.arange(len(features)))
+    held_rest, held_errors = np.zeros((len(features), rest.shape[1])), np.zeros(rebuilt.shape)
+    for fold in np.unique(examples.folds):
+        held = examples.folds == fold
+        fold_rest, fold_decoder = fit(~held)
+        code = np.hstack([task[held], _apply(fold_rest, inputs[held])])
+        held_rest[held] = _apply(rest, inputs[held])
+        held_errors[held] = (_apply(fold_decoder, code) - rebuilt[held]) ** 2
+
+    whole_rest = np.zeros((len(encoder), rest.shape[1]))
+    whole_rest[np.append(sources, -1)] = rest
+    weights: Weights = {"decoder.offset": np.zeros(rebuilt.shape[1], np.float32)}
+    for name, layer in {
+        "encoder.code": np.hstack([encoder, whole_rest]),
+        "head.out": head,
+        "decoder.code": decoder,
+    }.items():
+        weights |= {f"{name}.weight": layer[:-1].astype(np.float32), f"{name}.bias": layer[-1].astype(np.float32)}
+    network = Network(1, features.shape[1], head.shape[1], encoder.shape[1], rest.shape[1], rebuilt.shape[1])
+    return Solution(network, weights, held_task, held_rest[mixture.rows], held_errors[mixture.rows])
+
+
+def _task_code(mixture: Mixture) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The encoder of the narrowest code that answers as well as the mixture, its head, and the held-out codes.
+
+    A direction that the task does not need is room for the confounder to hide in.
+    """
+    centre = mixture.outputs.mean(axis=0)
+    centred = mixture.outputs - centre
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    widest = max(1, len(centre) - 1)
+    widths = np.unique(np.append(np.geomspace(1, widest, 12).astype(int), widest))
+    candidates = np.stack([centred @ axes[:, :width] @ axes[:, :width].T + centre for width in widths], axis=-1)
+    loss, scale = mixture.truth.loss(candidates)
+    # A class that was never held out has no say in the loss, so nothing that might serve it is cut.
+    tested = len(centre) == 1 or mixture.truth.target.any(axis=0).all()
+    choice = int(np.argmax(loss <= _LOSS_TOLERANCE * loss[-1])) if tested else -1
+    axes = axes[:, : widths[choice]] if tested else axes
+    encoder = mixture.reader @ axes
+    encoder[-1] -= centre @ axes
+    head = scale[choice] * np.vstack([axes.T, centre])
+    return encoder, head, centred @ axes
+
+
+def _confounder_code(inputs: np.ndarray, task: np.ndarray, confounders: np.ndarray) -> np.ndarray:
+    """A layer that reads the confounders from the sensors, and then the main things that neither they nor the task explain."""
+    readings = _ridge(inputs, confounders, 2e-4)
+    code = np.hstack([task, _apply(readings, inputs)])
+    left = inputs - _apply(_ridge(code, inputs, 1e-3), code)
+    spare = np.linalg.eigh(left.T @ left)[1][:, ::-1][:, : min(_SPARE_COMPONENTS, inputs.shape[1] // 3)]
+    return np.hstack([readings, np.vstack([spare, -inputs.mean(axis=0) @ spare])])
+
+
+def _ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
+    """A linear layer, the last row its bias."""
+    centred = inputs - inputs.mean(axis=0)
+    gram = centred.T @ centred / len(inputs) + (penalty + 0.1 / len(inputs)) * np.eye(inputs.shape[1])
+    weight = np.linalg.solve(gram, centred.T @ outputs / len(inputs))
+    return np.vstack([weight, outputs.mean(axis=0) - inputs.mean(axis=0) @ weight])
+
+
+def _apply(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    return inputs @ layer[:-1] + layer[-1]

@@ -1,17 +1,38 @@
-"""The one place where independent work is spread over cores."""
+"""The one place where independent work is spread over cores or machines."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar, copy_context
+from functools import partial
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from cirl.errors import CirlError
+from cirl.study.cluster import Cluster
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
+
+_cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+_in_job: ContextVar[bool] = ContextVar("in_job", default=False)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Inside this block, studies send their jobs to the Dask scheduler at `address`. None changes nothing."""
+    if address is None:
+        yield
+        return
+    with closing(Cluster(address)) as cluster:
+        token = _cluster.set(cluster)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
 
 
 def run_jobs(
@@ -21,21 +42,51 @@ def run_jobs(
     *,
     jobs: int | None = None,
     progress: Progress | None = None,
+    keep: Callable[[int, Result], None] | None = None,
+    local: bool = False,
 ) -> list[Result]:
     """`work(shared, task)` for each task, in the tasks' order, on up to `jobs` cores (by default all).
 
     Put the data in `shared` and keep tasks small. `work` must change neither, and must draw its random numbers
-    from a seed in the task, so that the results do not depend on `jobs`.
+    from a seed in the task, so that the results do not depend on where it ran. `keep(position, result)` is called
+    as each task ends. `local` work is too light to be worth sending to a cluster.
     """
     if jobs is not None and jobs < 1:
         raise CirlError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out to use every core.")
-    workers = max(1, min(jobs or cpu_count(), cpu_count(), len(tasks)))
-    # Threads share the data and JAX's compiled programs, which run without the interpreter's lock.
-    parallel = Parallel(workers, prefer="threads", return_as="generator", batch_size=1)
-    results = []
-    with threadpool_limits(1):
-        for result in parallel(delayed(work)(shared, task) for task in tasks):
-            results.append(result)
+    cluster, results = _cluster.get(), {}
+    if _in_job.get():  # the cores are taken already
+        ended = ((position, work(shared, task)) for position, task in enumerate(tasks))
+    elif cluster and not local:
+        ended = cluster.run(partial(_on_worker, work), shared, tasks)
+    else:
+        ended = _on_threads(work, shared, tasks, min(jobs or cpu_count(), cpu_count()))
+    with closing(ended):
+        for position, result in ended:
+            results[position] = result
+            if keep:
+                keep(position, result)
             if progress:
                 progress(len(results), len(tasks))
-    return results
+    return [results[position] for position in range(len(tasks))]
+
+
+def _on_threads(work: Callable, shared: object, tasks: Sequence, cores: int) -> Any:
+    """Threads share the data and JAX's compiled programs, which run without the interpreter's lock."""
+    parallel = Parallel(max(1, min(cores, len(tasks))), prefer="threads", return_as="generator_unordered", batch_size=1)
+
+    def numbered(position: int) -> tuple[int, object]:
+        return position, _as_job(work, shared, tasks[position])
+
+    with threadpool_limits(1):
+        yield from parallel(map(delayed(numbered), range(len(tasks))))
+
+
+def _on_worker(work: Callable, shared: object, task: object) -> object:
+    with threadpool_limits(1):
+        return _as_job(work, shared, task)
+
+
+def _as_job(work: Callable, shared: object, task: object) -> object:
+    context = copy_context()
+    context.run(_in_job.set, True)
+    return context.run(work, shared, task)

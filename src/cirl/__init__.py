@@ -8,8 +8,17 @@ _HOMES = {
     "CIRLClassifier": "cirl.model",
     "CIRLRegressor": "cirl.model",
     "CirlError": "cirl.errors",
+    "evaluate": "cirl.study",
+    "export_c": "cirl.deploy.c_export",
+    "export_onnx": "cirl.deploy.onnx_export",
     "load": "cirl.model",
+    "on_cluster": "cirl.study.jobs",
     "read": "cirl.recordings",
+    "reproduce": "cirl.study.paper",
+    "tune": "cirl.study.tuning",
+    "Tuned": "cirl.study.tuning",
+    "write_paper_report": "cirl.report.paper",
+    "write_report": "cirl.report",
 }
 __all__ = list(_HOMES)
 

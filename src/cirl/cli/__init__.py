@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from io import TextIOWrapper
 from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
@@ -15,9 +16,15 @@ from cirl.errors import CirlError, CirlWarning
 
 # Each is the function of its name in the module of its name, imported only when it runs.
 _COMMANDS = {
+    "demo": "Simulate recordings, then evaluate, train and write the report.",
     "inspect": "Show how the files are read, and what is wrong with them.",
+    "evaluate": "Score a model, and report whether to believe the score.",
     "train": "Fit a model to labelled recordings.",
     "predict": "Answer for new recordings.",
+    "tune": "Search for the model's best settings.",
+    "reproduce": "Run the paper's study, and write its tables and training curves.",
+    "export": "Write a model as ONNX or C.",
+    "watch": "Answer live, from a serial port or standard input.",
     "simulate": "Write simulated recordings of one of the paper's experiments.",
 }
 
@@ -25,6 +32,8 @@ _COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     _cache_compiled_programs()
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may hold letters that the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", CirlWarning)

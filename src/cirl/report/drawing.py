@@ -19,7 +19,7 @@ INK, MUTED, FAINT, ACCENT, WARM = "#1c2733", "#5b6877", "#c9d1da", "#1766a6", "#
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", "#7db3dc", "#0d3d66"])
 WETNESS = LinearSegmentedColormap.from_list("wetness", ["#e0a63c", "#62b3a4", "#173f8a"])
 PALETTE = (ACCENT, WARM, "#1a9a78", "#c2477f", "#7559b8", "#b89b00", "#4fb3e0", "#8a5a3c", "#5b6877", "#d43d3d")
-WIDTH, HEIGHT = 4.8, 3.1
+WIDTH, WIDE, HEIGHT = 4.8, 10.1, 3.0
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # the browser sets the text, so any script shows

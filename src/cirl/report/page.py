@@ -16,12 +16,12 @@ def number(value: float | None, places: int = 2) -> str:
     """A score or a quantity for a table; a dash where it is undefined."""
     if value is None or not math.isfinite(value):
         return "–"
-    return (f"{value:z.{places}f}" if abs(value) < 1000 else f"{value:.3g}").replace("-", "\N{MINUS SIGN}")
+    return f"{value:z.{places}f}" if abs(value) < 1000 else f"{value:.3g}"
 
 
 def quantity(value: float | None) -> str:
     """Three significant figures, for values in the user's own units."""
-    return "–" if value is None else f"{float(f'{value:.3g}'):g}".replace("-", "\N{MINUS SIGN}")
+    return "–" if value is None else f"{float(f'{value:.3g}'):g}"
 
 
 def p_value(value: float | None) -> str:

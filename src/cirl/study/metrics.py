@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float, otherwise: float = np.nan) -> np.ndarray:
     top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+    return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom != 0)
 
 
 def mean_of_known(values: np.ndarray, axis: int | None = None) -> np.ndarray:

@@ -1,0 +1,70 @@
+"""Pictures of what the fitted models hold and heed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cirl.report import drawing
+from cirl.report.data_pictures import legend, sensor_bars
+from cirl.report.drawing import Picture, canvas, colours, picture, short
+
+
+def model_pictures(results: dict, views: dict) -> Iterator[Picture]:
+    if "codes" in views:
+        yield _codes(views)
+    if "importance" in views:
+        unit = "mean change in the answer" if "scatter" in views else "probability moved"
+        yield sensor_bars(
+            results["data"]["channels"],
+            views["importance"]["sensors"],
+            unit,
+            "Which sensors matter",
+            "How far held-out answers move when one sensor's trace comes from another recording. "
+            "A sensor can matter by cancelling a confounder.",
+        )
+        yield _moments(views["importance"]["moments"], views["traces"], unit)
+    if views.get("histories"):
+        yield training_curves(views["histories"])
+
+
+def training_curves(histories: list[dict[str, np.ndarray]]) -> Picture:
+    """A panel for each name in the models' `history_`, with a line a model."""
+    names = list(dict.fromkeys(name for history in histories for name in history))
+    rows = -(-len(names) // 4)
+    figure, grid = canvas(rows, -(-len(names) // rows), width=drawing.WIDE, height=2 * rows, squeeze=False)
+    for axes, name in zip(grid.flat, names, strict=False):
+        for history in histories:
+            axes.plot(history.get(name, []), color=drawing.ACCENT, alpha=0.5, linewidth=1)
+        axes.set_title(name.replace("_", " "))
+        axes.locator_params(nbins=4)
+    for axes in grid.flat[len(names) :]:
+        axes.remove()
+    return picture(figure, "Training curves", "From the start of training to its end, with a line for each fold.")
+
+
+def _codes(views: dict) -> Picture:
+    codes = views["codes"]
+    paints = {"label": {"c": np.array(colours(len(views["labels"])))[codes["label"]]}}
+    if codes["humidity"] is not None:
+        paints[short(views["humidity"])] = {"c": codes["humidity"], "cmap": drawing.WETNESS}
+    panels = [(name, plane, by, paint) for name, plane in codes["planes"].items() for by, paint in paints.items()]
+    figure, row = canvas(1, len(panels), width=max(drawing.WIDTH, 2.52 * len(panels)), height=2.7, squeeze=False)
+    for axes, (name, plane, by, paint) in zip(row[0], panels, strict=True):
+        axes.scatter(*plane.T, np.where(codes["held_out"], 20, 4), linewidths=0, alpha=0.85, **paint)
+        axes.set(title=f"{name} by {by}", xticks=[], yticks=[])
+        axes.spines[:].set_visible(True)
+    caption = (
+        f"The main directions of fold {codes['fold']}'s codes; one with a single direction is spread upwards at "
+        "random. Large dots were held out. z_task should sort by label."
+    )
+    if codes["humidity"] is not None:
+        caption += f" Within a label it should not sort by {views['humidity']}, shown from low (amber) to high (blue)."
+    return picture(figure, "The two codes", caption, legend(views))
+
+
+def _moments(values: np.ndarray, traces: dict, unit: str) -> Picture:
+    figure, axes = canvas()
+    width = traces["length"] / len(values)
+    axes.bar(np.arange(len(values)) * width, values, 0.94 * width, align="edge")
+    axes.set(xlabel=traces["unit"], ylabel=unit, ylim=(0, None))
+    return picture(figure, "Which moments matter", "The same, when one stretch of all the sensors is exchanged.")

@@ -1,0 +1,124 @@
+"""Pictures of the out-of-fold predictions."""
+
+from collections.abc import Iterator
+from textwrap import fill
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cirl.report import drawing
+from cirl.report.data_pictures import count_grid, legend, size_for
+from cirl.report.drawing import Picture, canvas, name_ticks, picture, short
+from cirl.report.page import number
+
+_MODELS = {"model": ("This model", drawing.ACCENT), "plain": ("Without invariance", drawing.WARM)}
+_SHIFTS = {"wetter": ("as in\ntraining", "higher\n{}"), "reversed": ("tie as in\ntraining", "tie\nreversed")}
+
+
+def score_pictures(results: dict, views: dict) -> list[Picture]:
+    if "scatter" in views:
+        pictures = [_scatter(views["scatter"])]
+    else:
+        pictures = [_confusion(np.array(results["confusion"]), views["labels"]), _calibration(results["calibration"])]
+    if "roc" in views:
+        pictures.insert(1, _roc(views))
+    return [*pictures, _folds(results["comparisons"], _metric(views), pictures)]
+
+
+def robustness_pictures(results: dict, views: dict) -> Iterator[Picture]:
+    shift = next(check["figures"] for check in results["checks"] if check["code"] == "fails-under-shift")
+    if "shifts" in shift:
+        yield _shifts(shift["shifts"], shift["confounder"], _metric(views))
+    if "score_by_humidity" in views:
+        yield _by_humidity(views)
+
+
+def _metric(views: dict) -> str:
+    return "R²" if "scatter" in views else "macro F1"
+
+
+def _folds(comparisons: list[dict], metric: str, before: list[Picture]) -> Picture:
+    figure, axes = canvas(**size_for(len(comparisons), before))
+    scores = np.array([row["folds"] for row in comparisons], float)
+    axes.plot(scores, color=drawing.FAINT, linewidth=0.8, zorder=1)
+    for at, row in enumerate(comparisons):
+        colour = _MODELS.get(row["model"], (None, drawing.MUTED))[1]
+        axes.scatter(np.full(scores.shape[1], at), scores[at], 22, colour, linewidths=0)
+    names = [fill(_MODELS.get(row["model"], (row["name"],))[0], 12) for row in comparisons]
+    axes.set_xticks(range(len(names)), names)
+    axes.set(ylabel=metric, xlim=(-0.4, len(names) - 0.6))
+    return picture(figure, "Scores by fold", "A line joins the models' scores on one fold.")
+
+
+def _confusion(counts: np.ndarray, labels: list[str]) -> Picture:
+    many = len(labels) > 14
+    figure, axes = canvas(width=drawing.WIDE if many else drawing.WIDTH, height=8 if many else drawing.HEIGHT)
+    count_grid(axes, counts, counts / np.maximum(counts.sum(1, keepdims=True), 1))
+    name_ticks(axes, "x", labels)
+    name_ticks(axes, "y", labels)
+    axes.set(xlabel="predicted", ylabel="true")
+    return picture(figure, "Confusion matrix", "Held-out predictions, shaded by their share of each true class.")
+
+
+def _diagonal(axes: Axes, low: float, high: float) -> None:
+    axes.plot([low, high], [low, high], color=drawing.FAINT, linestyle="--", linewidth=1, zorder=0)
+
+
+def _roc(views: dict) -> Picture:
+    figure, axes = canvas()
+    names = legend(views)
+    for at, curve in views["roc"].items():
+        axes.plot(*curve, color=names[at][1] if names else drawing.ACCENT, alpha=1 if names else 0.3)
+    _diagonal(axes, 0, 1)
+    axes.set(xlabel="false positive rate", ylabel="true positive rate")
+    return picture(figure, "ROC curves", "Each class against the rest. The diagonal is chance.", names)
+
+
+def _calibration(calibration: dict) -> Picture:
+    figure, axes = canvas()
+    stated, observed, count = (np.array(calibration[key]) for key in ("stated", "observed", "count"))
+    axes.plot(stated, observed, linewidth=1)
+    axes.scatter(stated, observed, 10 + 150 * count / count.max(), linewidths=0)
+    _diagonal(axes, 0, 1)
+    axes.set(xlabel="stated probability", ylabel="share right")
+    caption = (
+        "Below the diagonal the model is too sure; larger dots hold more recordings. "
+        f"The mean gap is {number(calibration['expected_error'])}, and the Brier score {number(calibration['brier'])}."
+    )
+    return picture(figure, "Calibration", caption)
+
+
+def _scatter(pairs: np.ndarray) -> Picture:
+    figure, axes = canvas()
+    axes.scatter(*pairs.T, 11, alpha=0.5, linewidths=0, rasterized=len(pairs) > 1000)
+    _diagonal(axes, pairs[:, 0].min(), pairs[:, 0].max())
+    axes.set(xlabel="true", ylabel="predicted")
+    return picture(figure, "Predicted against true", "A dot for each held-out prediction.")
+
+
+def _shifts(shifts: dict, confounder: str, metric: str) -> Picture:
+    figure, axes = canvas()
+    ticks = {}
+    for place, (shift, models) in enumerate(shifts.items()):
+        for side, (key, words) in enumerate(zip(("before", "after"), _SHIFTS[shift], strict=True)):
+            middle = 2.5 * place + side
+            ticks[middle] = words.format(short(confounder, 12))
+            for offset, (model, fall) in enumerate(models.items()):
+                at = middle + 0.4 * (offset - (len(models) - 1) / 2)
+                bars = axes.bar(at, max(fall[key] or 0, 0), 0.36, color=_MODELS[model][1])
+                axes.bar_label(bars, [number(fall[key])], fontsize=8, padding=2)
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    axes.set(ylabel=metric, ylim=(0, 1.08))
+    caption = f"Trained on half of the recordings, chosen by {confounder}; tested on new ones, alike and unlike."
+    return picture(figure, "Scores under a shift", caption, [_MODELS[model] for model in models])
+
+
+def _by_humidity(views: dict) -> Picture:
+    figure, axes = canvas()
+    for model, bands in views["score_by_humidity"].items():
+        axes.plot(*bands.T, marker="o", markersize=4, color=_MODELS[model][1], zorder=2 + (model == "model"))
+    merit, top = ("mean absolute error", None) if "scatter" in views else ("accuracy", 1.05)
+    axes.set(xlabel=short(views["humidity"]), ylabel=merit, ylim=(0, top))
+    caption = "Held-out predictions in bands of equal size. Some bands may hold easier labels than others."
+    models = [_MODELS[model] for model in views["score_by_humidity"]]
+    return picture(figure, f"Score against {views['humidity']}", caption, models)

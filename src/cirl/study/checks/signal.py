@@ -1,0 +1,80 @@
+"""What predicts the label: the odour, which should, or things that should not."""
+
+import numpy as np
+from scipy.special import betainc
+
+from cirl.study.checks.check import ALPHA, Evidence, NotRun, Result, decide, is_finding
+from cirl.study.design import Design
+from cirl.study.fitting import Predictions
+
+_LARGE = 0.1
+"""Share of the way from chance to a perfect score."""
+# Each fold's test recordings train the other folds, which can double the variance of a score that is pure chance.
+_OVERLAP = 2
+
+
+def against_chance(design: Design, predictions: Predictions, inflation: float = 1) -> tuple[float, float, float]:
+    """The score, the score by chance, and a one-sided p-value for their gap."""
+    rows, predicted = predictions.rows, predictions.predicted
+    score, chance = design.score(rows, predicted), design.chance(rows, predicted)
+
+    def gap(kept: np.ndarray) -> float:
+        return design.score(rows[kept], predicted[kept]) - design.chance(rows[kept], predicted[kept])
+
+    estimate = design.estimate(gap, rows)
+    p = estimate._replace(error=estimate.error * np.sqrt(inflation)).p_above()
+    if not design.regression and score > 0:  # the jackknife sees no spread in a handful of right answers
+        trials = design.trials[np.unique(rows)].sum()
+        p = max(p, float(betainc(score * trials, (1 - score) * trials + 1, chance)))
+    return score, chance, p
+
+
+def no_signal(evidence: Evidence) -> Result:
+    design = evidence.design
+    score, chance, p = against_chance(design, evidence.of("model"))
+    figures = {"score": score, "chance": chance, "p": p}
+    if p <= ALPHA:
+        return Result("passed", f"The {design.metric} of {score:z.2f} is above chance, {chance:.2f}.", figures=figures)
+    return Result(
+        "raised",
+        f"The {design.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, on these recordings.",
+        "Look at the traces for a response to the odour, and check the labels. If both are right, record more, "
+        "in more separate sessions.",
+        figures,
+    )
+
+
+def confounder_predicts_label(evidence: Evidence) -> Result:
+    evidence.need_confounder()
+    confounders = evidence.design.confounders
+    names = " and ".join(confounder.name for confounder in confounders)
+    gaps = any(np.isnan(values).any() for confounder in confounders for values in confounder.measures.values())
+    return _control(
+        evidence,
+        "confounder",
+        f"From {names} alone{', gaps included' * gaps}, with no sensor,",
+        f"Record every label over the same range of {names}, in mixed order. Until then a model can score well "
+        "without smelling anything.",
+    )
+
+
+def baseline_predicts_label(evidence: Evidence) -> Result:
+    if not evidence.design.recordings.baseline:
+        raise NotRun("The recordings have no ambient phase. If they do, give its length with --baseline.")
+    evidence.need_enough()
+    return _control(
+        evidence,
+        "ambient",
+        "From the ambient steps alone, before any odour arrives,",
+        "Record the labels in random order, and let the sensors recover fully between samples. Check too that "
+        "--baseline ends before the sample begins.",
+    )
+
+
+def _control(evidence: Evidence, trial: str, subject: str, next_step: str) -> Result:
+    design = evidence.design
+    tried = [against_chance(design, evidence.of(model, trial), _OVERLAP) for model in ("linear", "forest")]
+    results = [((score - chance) / max(1 - chance, 1e-9), p, score, chance) for score, chance, p in tried]
+    effect, p, score, chance = max(results, key=lambda one: (is_finding(one[0], _LARGE, one[1]), one[0]))
+    measured = f"{subject} the label is predicted at {design.metric} {score:z.2f}, where chance gives {chance:.2f}."
+    return decide(effect, _LARGE, p, measured, next_step, {"score": score, "chance": chance})

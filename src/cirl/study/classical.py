@@ -1,0 +1,39 @@
+"""The two classical models: comparators on the sensors, and detectives on everything else."""
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.covariance import ledoit_wolf
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+
+def classical_model(kind: str, *, regression: bool, seed: int, trees: int = 100) -> Pipeline:
+    """`linear` or `forest`, for a table of features that may hold NaN."""
+    if kind == "linear":
+        model = RidgeCV(np.logspace(-4, 4, 17)) if regression else ShrinkageLDA()
+    elif regression:
+        model = RandomForestRegressor(trees, max_features="sqrt", random_state=seed)
+    else:
+        model = RandomForestClassifier(trees, class_weight="balanced", random_state=seed)
+    return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), model)
+
+
+class ShrinkageLDA(ClassifierMixin, BaseEstimator):
+    """Linear discriminant analysis with equal priors and one Ledoit-Wolf estimate of the pooled covariance.
+
+    scikit-learn's shrinks each class apart, which is slow for many classes and fails for a class of one recording.
+    """
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "ShrinkageLDA":
+        self.classes_, index = np.unique(y, return_inverse=True)
+        means = np.array([X[index == at].mean(0) for at in range(len(self.classes_))])
+        covariance = ledoit_wolf(X - means[index], assume_centered=True)[0] + 1e-6 * np.eye(X.shape[1])
+        self.coef_ = np.linalg.solve(covariance, means.T)
+        self.intercept_ = -0.5 * np.sum(means.T * self.coef_, axis=0)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[np.argmax(X @ self.coef_ + self.intercept_, axis=1)]

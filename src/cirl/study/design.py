@@ -1,0 +1,136 @@
+"""The labelled recordings of a study, and how they hang together."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cirl.errors import CirlError
+from cirl.recordings.recordings import Recordings
+from cirl.study import metrics
+from cirl.study.features import Confounder, ambient_features, sensor_features
+from cirl.study.intervals import Estimate, independent_trials, jackknife
+from cirl.study.probes import beyond_label, label_basis
+from cirl.study.splits import strata_of
+from cirl.study.units import Units, crossed
+
+_ENOUGH_UNITS = 8
+_MOST_CLASSES = 1000
+
+
+def natural_order(values: object) -> list:
+    """The distinct values, with 5uL before 10uL."""
+
+    def key(value: object) -> tuple:
+        parts = re.split(r"(\d{1,18}(?:\.\d{1,18})?)", str(value).casefold())
+        return [float(part) if at % 2 else part for at, part in enumerate(parts)], str(value)
+
+    return sorted(pd.Series(values).unique().tolist(), key=key)
+
+
+@dataclass(frozen=True)
+class Design:
+    recordings: Recordings
+    y: np.ndarray
+    """Each recording's position in `classes`, or its quantity."""
+    classes: list
+    """Empty for a regression."""
+    strata: np.ndarray
+    units: Units
+
+    @classmethod
+    def of(cls, recordings: Recordings, *, regression: bool, folds: int = 5) -> "Design":
+        """Recordings with no label are left out; compare the lengths to learn how many."""
+        if "label" not in recordings.about:
+            raise CirlError("The recordings have no labels. Name their column with --label, or use --path.")
+        recordings = recordings.take(recordings.about["label"].notna().to_numpy())
+        labels = recordings.about["label"]
+        if labels.nunique() < 2:
+            raise CirlError("Evaluation needs two or more different labels. Check them with `cirl inspect`.")
+        if regression:
+            classes, y = [], pd.to_numeric(labels, errors="coerce").to_numpy(float)
+            if not np.isfinite(y).all():
+                name, label = recordings.about.loc[~np.isfinite(y), ["recording", "label"]].iloc[0]
+                raise CirlError(f"{name}: its label {label!r} is not a number. Name a column of numbers with --label.")
+        else:
+            classes = natural_order(labels)
+            y = pd.Index(classes).get_indexer(labels)
+            if len(classes) > _MOST_CLASSES or np.median(np.bincount(y)) < 2:
+                raise CirlError(
+                    f"There are {len(classes)} classes in {len(y)} recordings. Evaluation needs two or more recordings "
+                    f"of most classes, and at most {_MOST_CLASSES} classes. For a quantity, add --regression; "
+                    "to cut long logs into recordings, add --window."
+                )
+        units = Units.of(recordings.about, None if regression else y, folds)
+        return cls(recordings, y, classes, strata_of(y, regression), units)
+
+    @property
+    def regression(self) -> bool:
+        return not self.classes
+
+    @property
+    def metric(self) -> str:
+        return "R²" if self.regression else "macro F1"
+
+    @cached_property
+    def confounders(self) -> list[Confounder]:
+        table = self.recordings.confounders
+        return [Confounder.of(str(name), table[name], self.recordings.baseline) for name in table]
+
+    @cached_property
+    def humidity(self) -> Confounder | None:
+        """The first confounder that is a quantity and varies, which is humidity wherever that was measured."""
+        return next((c for c in self.confounders if c.categories is None and pd.Series(c.level).nunique() > 1), None)
+
+    @cached_property
+    def features(self) -> dict[str, np.ndarray]:
+        """What the classical models read, by name."""
+        found = {"sensors": sensor_features(self.recordings).reshape(len(self.y), -1)}
+        if self.recordings.baseline:
+            found["ambient"] = ambient_features(self.recordings)
+        if self.confounders:
+            found["confounder"] = np.hstack([confounder.features for confounder in self.confounders])
+        return found
+
+    @cached_property
+    def label_basis(self) -> np.ndarray:
+        return label_basis(self.y, self.regression)
+
+    @cached_property
+    def trials(self) -> np.ndarray:
+        return independent_trials(self.units.unit, self.strata)
+
+    def is_the_grouping(self, confounder: Confounder) -> bool:
+        """Whether no category of this confounder occurs in two units, so that a split never shows one twice."""
+        if confounder.categories is None or self.units.kind == "recording":
+            return False
+        return bool((pd.Series(self.units.unit).groupby(confounder.categories).nunique() == 1).all())
+
+    def explained_by_label(self, values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> float:
+        """The share of the variance in `(rows, k)` values that the label explains, less its share by chance."""
+        known = np.isfinite(values[:, 0])
+        values, basis = values[known], self.label_basis[rows][known]
+        freedom = len(values) - np.count_nonzero(basis.any(0))
+        if freedom < 1 or not np.ptp(values, axis=0).any():
+            return 0.0
+        return float(1 - np.sum(beyond_label(values, basis) ** 2) / freedom / values.var(0, ddof=1).sum())
+
+    def score(self, rows: np.ndarray, predicted: np.ndarray) -> float:
+        return (metrics.r2 if self.regression else metrics.macro_f1)(self.y[rows], predicted)
+
+    def chance(self, rows: np.ndarray, predicted: np.ndarray) -> float:
+        return 0.0 if self.regression else metrics.chance_f1(self.y[rows], predicted)
+
+    def part_score(self, rows: np.ndarray, predicted: np.ndarray) -> float:
+        """The score of one fold or group. R² stands on the variance of all labels, as a part's may be nil."""
+        if self.regression:
+            return 1 - metrics.rmse(self.y[rows], predicted) ** 2 / self.y.var()
+        return self.score(rows, predicted)
+
+    def estimate(self, statistic: Callable[[np.ndarray], float], rows: np.ndarray) -> Estimate:
+        """A jackknife for a check. Where units are few, each class within a unit counts as one."""
+        few = self.units.count < _ENOUGH_UNITS
+        return jackknife(statistic, (crossed(self.units.unit, self.strata) if few else self.units.unit)[rows])

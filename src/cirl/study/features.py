@@ -1,0 +1,92 @@
+"""A few plain numbers a recording. Each comes from that recording alone, so nothing here is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cirl.recordings.recordings import Recordings
+from cirl.study.metrics import mean_of_known, ratio
+
+_MOST_CATEGORIES = 100
+
+
+def window_means(values: np.ndarray, windows: int) -> np.ndarray:
+    """Means of equal stretches of the last axis. Where there are fewer steps than windows, steps repeat."""
+    starts = np.arange(windows) * values.shape[-1] // windows
+    known = np.isfinite(values)
+    totals = np.add.reduceat(np.where(known, values, 0), starts, axis=-1)
+    return ratio(totals, np.add.reduceat(known, starts, axis=-1, dtype=int))
+
+
+def compressed(values: np.ndarray) -> np.ndarray:
+    """A logarithm for large readings that is linear near zero, so that ohms and zeroed data both work."""
+    return np.arcsinh(values, dtype=float)
+
+
+def response(recording: np.ndarray, baseline: int | None) -> np.ndarray:
+    """Compressed readings, less their ambient level where there is one: nearly the relative change."""
+    values = compressed(recording)
+    return values - mean_of_known(values[:, :baseline], 1)[:, None] if baseline else values
+
+
+def sensor_features(recordings: Recordings) -> np.ndarray:
+    """`(recordings, channels, 8)` window means of the response."""
+    return np.array([window_means(response(x, recordings.baseline), 8) for x in recordings.X])
+
+
+def ambient_features(recordings: Recordings) -> np.ndarray:
+    """Each sensor's level, slope and noise before any odour arrives."""
+    rows = []
+    for x in recordings.X:
+        ambient = compressed(x[:, : recordings.baseline])
+        early, late = window_means(ambient, 2).T
+        rows.append(np.concatenate([mean_of_known(ambient, 1), late - early, mean_of_known(abs(np.diff(ambient)), 1)]))
+    return np.array(rows)
+
+
+@dataclass(frozen=True)
+class Confounder:
+    """One column of `Recordings.confounders`, as the checks see it. Missing values are NaN."""
+
+    name: str
+    measures: dict[str, np.ndarray]
+    """`(recordings, k)` arrays by name: a trace's level and its rise, a number, or a category one-hot."""
+    features: np.ndarray
+    """All that it could tell of the label, its being missing or stuck included."""
+    categories: np.ndarray | None = None
+
+    @property
+    def level(self) -> np.ndarray:
+        return self.measures[self.name][:, 0]
+
+    @classmethod
+    def of(cls, name: str, cells: pd.Series, baseline: int | None) -> "Confounder":
+        if any(isinstance(cell, str) for cell in cells):
+            common = cells.value_counts().index[:_MOST_CATEGORIES]
+            categories = np.where(cells.isna(), -2, common.get_indexer(cells))
+            hot = (categories[:, None] == np.unique(categories)).astype(float)
+            return cls(name, {name: np.where(categories[:, None] == -2, np.nan, hot)}, hot, categories)
+
+        traces = [as_trace(cell) for cell in cells]
+        table = np.array([_summary(trace, baseline) for trace in traces])
+        measures = {name: table[:, :1]}
+        if baseline and max(map(len, traces)) > baseline:
+            measures[f"the rise in {name}"] = table[:, 1:2]
+        return cls(name, measures, table)
+
+
+def as_trace(cell: object) -> np.ndarray:
+    if np.ndim(cell) == 0:
+        return np.array([np.nan if pd.isna(cell) else cell], float)
+    return np.asarray(cell, float) if np.size(np.asarray(cell)) else np.array([np.nan])
+
+
+def _summary(trace: np.ndarray, baseline: int | None) -> list[float]:
+    """After an ambient phase, the level is that of the sample: the tenth of the steps furthest from ambient."""
+    known, ambient = trace[np.isfinite(trace)], mean_of_known(trace[: baseline or 1])
+    level = mean_of_known(trace)
+    if baseline and len(known) > baseline and np.isfinite(ambient):
+        level = known[np.argsort(-abs(known - ambient))[: -(-len(known) // 10)]].mean()
+    stuck = len(known) > 1 and np.ptp(known) == 0
+    return [float(level), float(level - ambient), *window_means(trace, 4), 1 - len(known) / len(trace), stuck]

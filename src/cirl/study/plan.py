@@ -1,0 +1,83 @@
+"""Every fit that an evaluation needs, listed before any is made."""
+
+from typing import Any
+
+import numpy as np
+
+from cirl.errors import CirlError
+from cirl.study.checks.check import FEWEST
+from cirl.study.checks.shift import shifted_splits
+from cirl.study.design import Design
+from cirl.study.fitting import Task
+from cirl.study.splits import Scheme, Split, make_splits, random_splits
+
+_EXPLAINED = 60
+_SHIFT_FOLDS = 3
+_CLASSICAL = ("linear", "forest")
+
+
+def plan(design: Design, models: list[str], scheme: Scheme, folds: int, repeats: int, seed: int) -> list[Task]:
+    """The slow fits come first, so that no core waits for another at the end."""
+    recordings, regression = design.recordings, design.regression
+    splits = make_splits(recordings, scheme, folds=folds, repeats=repeats, regression=regression, seed=seed)
+    once = [split for split in splits if split.repeat == 0]
+    explained = -(-_EXPLAINED // len(once))
+    tasks = [
+        Task(model, "held-out", split, explain=explained * (model == "model" and split.repeat == 0))
+        for model in models
+        for split in splits
+    ]
+    if len(design.y) >= FEWEST:
+        random = random_splits(recordings, folds=min(max(len(once), 2), folds), regression=regression, seed=seed)
+        if design.units.kind != "recording" or scheme == "forward":
+            tasks += [Task("model", "random-split", split) for split in random]
+        for shift, parts in shifted_splits(design, _few_splits(design, once, seed)).items():
+            tasks += [Task(model, shift, part) for model in models for part in parts]
+        # A category that is the grouping itself never recurs in a grouped split, and so would seem harmless.
+        recurring = random if any(map(design.is_the_grouping, design.confounders)) else once
+        for reads, parts in {"confounder": recurring, "ambient": once}.items():
+            if reads in design.features:
+                tasks += [Task(model, reads, part, reads) for model in _CLASSICAL for part in parts]
+    return tasks + [Task(model, "held-out", split) for model in _CLASSICAL for split in splits]
+
+
+def _few_splits(design: Design, fallback: list[Split], seed: int) -> list[Split]:
+    try:
+        return make_splits(design.recordings, folds=_SHIFT_FOLDS, regression=design.regression, seed=seed)
+    except CirlError:
+        return fallback
+
+
+def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int) -> dict[str, Any]:
+    """How the recordings were split, with whatever about that a reader would not expect."""
+    splits = [task.split for task in tasks if (task.model, task.trial) == ("model", "held-out")]
+    made, repeats, units = splits[-1].fold + 1, splits[-1].repeat + 1, design.units
+    how = {
+        "folds": f"{made}-fold cross-validation",
+        "leave-one-group-out": f"leaving out each {units.kind} in turn",
+        "forward": f"{made} periods, each tested by a model of those before it",
+    }[scheme] + (f", {repeats} times over" if repeats > 1 else "")
+    if units.kind != "recording":
+        how += f", with {units.count} {units.kind.replace(' of', 's of') + 's' * (' ' not in units.kind)} kept whole"
+
+    notes = []
+    if scheme != "leave-one-group-out" and made < folds:
+        notes.append(f"The data allow only {made} of the {folds} folds asked for.")
+    if units.cut.any():
+        notes.append(
+            "There are too few logs to hold whole ones out, so logs were cut into blocks of time with a gap between. "
+            "The score says nothing about a new session."
+        )
+    elif units.kind == "recording" and scheme == "folds":
+        notes.append(
+            "With no groups, recordings from one session may both train and test, which can flatter the score."
+        )
+    if untested := len(design.y) - len(np.unique(np.concatenate([split.test for split in splits]))):
+        notes.append(f"The earliest {untested} recordings only train, and have no prediction.")
+    if not design.regression:
+        unseen = sum(np.isin(design.y[test], design.y[train], invert=True).sum() for train, test, *_ in splits[:made])
+        if unseen:
+            notes.append(
+                f"{unseen} recordings were tested by a model that had never seen their class, and count as wrong."
+            )
+    return {"description": how, "folds": made, "unit": units.kind, "units": units.count, "notes": notes}

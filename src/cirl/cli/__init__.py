@@ -25,6 +25,7 @@ _COMMANDS = {
     "reproduce": "Run the paper's study, and write its tables and training curves.",
     "export": "Write a model as ONNX or C.",
     "watch": "Answer live, from a serial port or standard input.",
+    "adapt": "Update a model from a few new recordings.",
     "simulate": "Write simulated recordings of one of the paper's experiments.",
 }
 

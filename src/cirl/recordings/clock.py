@@ -48,19 +48,23 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
     stops = np.cumsum([len(table) for table in logs.tables])
     for table, spelt, column, stop in zip(logs.tables, logs.spellings, logs.columns(name or ""), stops, strict=True):
         rows = slice(stop - len(table), stop)
-        if name and column and column.is_numeric:
+        if name is None or column is None:
+            continue
+        as_text = (np.bincount(table.owner, column.worded) > np.bincount(table.owner, ~np.isnan(column.numbers)))[
+            table.owner
+        ]
+        if not as_text.all():
             unit = _units(column.numbers, table.owner, spelt[name], clock, table.sources[0].name, settings, notes)
+            seconds = np.where(np.abs(column.numbers) < 1e20, column.numbers, np.nan) * unit
             serial = (unit == DAY) & (column.numbers > EXCEL_1970)
-            clock.seconds[rows] = np.where(
-                unit == DAY, ((column.numbers - serial * EXCEL_1970) * DAY).round(3), column.numbers * unit
-            )
+            clock.seconds[rows] = np.where(serial, (seconds - EXCEL_1970 * DAY).round(3), seconds)
             absolute[rows] = (clock.seconds[rows] > _UNIX[0]) & (clock.seconds[rows] < _UNIX[1])
-        elif column:
-            stamps = _stamps(column, logs.kinds.get(name or "") == "date")
-            own = ~np.isnan(stamps.days).all(axis=0)
+        if as_text.any():
+            stamps = _stamps(column, logs.kinds[name] == "date")
+            own = as_text & ~np.isnan(stamps.days).all(axis=0)
             days[:, rows] = np.where(own, stamps.days, days[:, rows])
-            clock.seconds[rows] = np.where(own, np.nan_to_num(stamps.clock), stamps.clock)
-            zone[rows], of_day[rows] = stamps.zone, True
+            clock.seconds[rows][as_text] = np.where(own, np.nan_to_num(stamps.clock), stamps.clock)[as_text]
+            zone[rows], of_day[rows] = stamps.zone, as_text
 
     clock.days, settled = _in_their_order(days, logs, settings, notes, clock)
     clock.days[absolute & np.isnan(clock.days)] = clock.seconds[absolute & np.isnan(clock.days)] // DAY
@@ -162,7 +166,7 @@ def _units(
     low, high = over(np.fmin, values, firsts, stops), over(np.fmax, values, firsts, stops)
     serial = (low > 36526) & (high < 60000) & ((high - low) / (stops - firsts) < 0.045) & (high > low)
     evident = np.where(serial, DAY, _unix_unit(high)) * (unit is None)
-    if unit is None and not evident.all():
+    if unit is None and not ((evident > 0) | np.isnan(high)).all():
         unit = settings.learned.get("time_unit") or clock.learned.get("time_unit")
         steps = np.diff(values)[(np.diff(owner) == 0) & (evident[owner[1:]] == 0)]
         unit = clock.learned["time_unit"] = unit or _guessed_unit(steps[steps > 0], spelt, place, settings, notes)

@@ -69,7 +69,7 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes
     changed = np.zeros(len(series.rows), bool)
     counts = series.stops - series.starts
     for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
-        found = np.diff(row_codes(logs, series, name or "")[0], prepend=-2) != 0
+        found = _lasting_changes(row_codes(logs, series, name or "")[0], name or "", logs, series, notes)
         restless = (2 * over(np.add, found, series.starts, series.stops) > counts) & (counts > 20)
         if restless.any() and name == roles.label and settings.window != "1":
             mend = (
@@ -82,13 +82,26 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes
     return changed
 
 
+def _lasting_changes(codes: np.ndarray, name: str, logs: Logs, series: Series, notes: Notes) -> np.ndarray:
+    """Where a column changes, but for one garbled cell inside a long run."""
+    changed = np.diff(codes, prepend=-2) != 0
+    first = np.union1d(np.flatnonzero(changed), series.starts)
+    sizes, value, owner = np.diff(first, append=len(codes)), codes[first], series.holding(first)
+    inside = (value[:-2] == value[2:]) & (owner[:-2] == owner[2:]) & (sizes[:-2] + sizes[2:] >= 10)
+    slips = first[1:-1][inside & (sizes[1:-1] == 1)]
+    text = f"Lone cells of '{name}' that differ from those on both sides were taken for slips"
+    notes.add("label-slip", text, logs.where(series.rows[slips]), "cell", len(slips))
+    changed[slips] = changed[slips + 1] = False
+    return changed
+
+
 def _not_fragments(series: Series, first: np.ndarray, stop: np.ndarray, marked: bool) -> np.ndarray:
     """Leave out what a slip of a row or two cuts off, and the lead-in before a log's first marker."""
     whole, sizes, owner = np.ones(len(first), bool), stop - first, series.holding(first)
     for at in np.flatnonzero(np.bincount(owner) > 1):
         part = slice(*np.searchsorted(owner, [at, at + 1]))
         usual = np.quantile(sizes[part], 0.75)
-        whole[part] = (sizes[part] > 2) | (sizes[part] >= usual / 5)
+        whole[part] = (sizes[part] > 2) | (sizes[part] > usual / 4)
         whole[part.start] &= not marked or sizes[part.start] >= usual / 2
     return whole
 

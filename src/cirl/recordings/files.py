@@ -77,7 +77,7 @@ def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tup
         if not Path(root).exists():
             raise CirlError(f"{root}: there is no such file or folder.")
         named = [(root, os.path.realpath(root))]
-        for name, real in _walk(str(Path(root)), set(), notes) if Path(root).is_dir() else named:
+        for name, real in _walk(str(Path(root)), named[0][1], set(), notes) if Path(root).is_dir() else named:
             if real not in seen:
                 seen.add(real)
                 files.append((name if name.isascii() else os.fsencode(name).decode(errors="replace"), Path(name)))
@@ -86,15 +86,15 @@ def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tup
     return files
 
 
-def _walk(folder: str, above: set[str], notes: Notes) -> Iterator[tuple[str, str]]:
-    real = os.path.realpath(folder)
+def _walk(folder: str, real: str, above: set[str], notes: Notes) -> Iterator[tuple[str, str]]:
     if real in above:  # a link that leads back up
         return
     with os.scandir(folder) as listing:
         entries = sorted((entry for entry in listing if not entry.name.startswith(_HIDDEN)), key=_in_counting_order)
     for entry in entries:
         if entry.is_dir():
-            yield from _walk(entry.path, above | {real}, notes)
+            inner = os.path.realpath(entry) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
+            yield from _walk(entry.path, inner, above | {real}, notes)
         elif entry.name.lower().endswith(_DATA) and (entry.is_file() or entry.is_symlink()):
             yield entry.path, f"{real}{os.sep}{entry.name}"
         elif not entry.name.lower().endswith(_COMPANIONS):

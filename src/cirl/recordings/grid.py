@@ -63,9 +63,9 @@ class Grid:
         values[ranges(begin, lengths)] = low + share * (high - low)
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
-        """One array a recording, along the last axis."""
+        """A view for each recording, along the last axis."""
         return [
-            values[..., start : start + size].copy()
+            values[..., start : start + size]
             for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
         ]
 

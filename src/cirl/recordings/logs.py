@@ -100,7 +100,7 @@ class Logs:
 
     def where(self, rows: np.ndarray) -> list[str]:
         """The sources that hold these rows."""
-        return [self.sources[source].name for source in np.unique(self.owner[rows])]
+        return [self.sources[source].name for source in np.flatnonzero(np.bincount(self.owner[rows]))]
 
 
 def same_word(text: str) -> str:

@@ -13,13 +13,14 @@ from cirl.recordings.recordings import some
 UNIT = (
     r"[kmμu]?(?:ohms?|ω)|m?v|volts?|pp[mb]|[hk]?pa|mbar|°[cf]|deg ?[cf]|%(?: ?rh)?|pct|percent|raw|adc|counts|[km]?hz"
 )
+CONTROL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\x1a\x1b\ufeff]")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _SUFFIX = re.compile(rf"(?<=\w)[\s_/,]+(?:{UNIT}|[cf]|[mμu]?s)\s*$")
 
 
 def tidy(text: str) -> str:
-    """Text as written, but for surrounding and repeated spaces and the way in which accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Text as written, but for spare spaces, control codes and the way in which accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", CONTROL_CODES.sub("", text)).split())
 
 
 def folded(text: str) -> str:

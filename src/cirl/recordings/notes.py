@@ -30,6 +30,10 @@ class Notes:
             raise Ambiguity(f"{place}: {question}")
         self.add("ambiguous", f"{question[0].upper()}{question[1:]} For now, {guess}", [place])
 
+    def extend(self, other: "Notes") -> None:
+        for (code, text, unit), places in other._places.items():
+            self.add(code, text, places, unit, other._counts[code, text, unit])
+
     def problems(self) -> tuple[Problem, ...]:
         found = []
         for (code, text, unit), places in self._places.items():

@@ -25,7 +25,7 @@ class _Readings:
     @classmethod
     def of(cls, cells: pa.Array) -> "_Readings":
         coded = cells.fill_null("").dictionary_encode()
-        text = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")))
+        text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t;")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
         text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT})$", r"\1")
@@ -52,9 +52,12 @@ def _read(text: pa.Array, decimal: str, thousands: str) -> np.ndarray:
 
 
 def _plain(cells: pa.Array) -> Column | None:
+    """The usual case, in one cast: nothing but blanks and numbers with a decimal point."""
+    blank = pc.binary_length(cells).fill_null(0).to_numpy() == 0
+    filled = pc.if_else(blank, None, cells) if blank.any() else cells
     try:
-        cells[:20].cast(pa.float64())  # failing on a whole column of text is slow
-        return Column(cells, cells.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool))
+        filled[:20].cast(pa.float64())  # failing on a whole column of text is slow
+        return Column(cells, filled.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool))
     except pa.ArrowInvalid:
         return None
 

@@ -13,7 +13,8 @@ from cirl.recordings.settings import Settings, seconds_in
 from cirl.recordings.table import over
 
 PAUSE = 100
-"""A gap of more rows than this is a pause of the logger. It is shortened to this, and ends a run of windows."""
+"""A gap of more rows than this is a pause of the logger. It ends a run of windows, and is otherwise shortened."""
+_SHORTENED = 8  # still too long to be interpolated
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: Settings, not
     by_time = (seconds - np.repeat(seconds[starts], counts)) / (step or 1)
     position = np.where(np.repeat(unpaced, counts), by_row, by_time)
     spacing = np.nan_to_num(spacing / (step or 1), nan=1)
-    excess = (np.diff(position, prepend=0) - np.repeat(PAUSE * spacing.clip(1), counts)).clip(0).round()
+    apart, usual = np.diff(position, prepend=0), np.repeat(spacing.clip(1), counts)
+    excess = np.where(apart > PAUSE * usual, apart - _SHORTENED * usual, 0).round()
     shortened = np.cumsum(excess)
     position = (position - (shortened - np.repeat(shortened[starts], counts))).round(4)
     return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step)

@@ -12,14 +12,14 @@ _RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
 _LONG_ENOUGH = 30
 
 
-def missing_steps(values: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def missing_steps(values: list[np.ndarray], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The steps missing in each channel of each recording, and those missing in all its channels at once."""
-    missing = np.isnan(values)
-    if not missing.any():
-        return np.zeros((len(values), len(grid.sizes)), int), np.zeros(len(grid.sizes), int)
-    return np.add.reduceat(missing, grid.starts, axis=1, dtype=np.int32), np.add.reduceat(
-        missing.all(axis=0), grid.starts, dtype=np.int32
-    )
+
+    def count(steps: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(steps, grid.starts, dtype=int) if steps.any() else np.zeros(len(grid.sizes), int)
+
+    missing = np.stack([np.isnan(row) for row in values])
+    return np.stack([count(row) for row in missing]), count(np.logical_and.reduce(missing))
 
 
 def reliable_channels(lacking: np.ndarray, channels: list[str], about: pd.DataFrame, notes: Notes) -> np.ndarray:
@@ -52,12 +52,12 @@ def with_values(gaps: np.ndarray, grid: Grid, about: pd.DataFrame, kept: np.ndar
     return kept & ~empty
 
 
-def note_faults(values: np.ndarray, grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
+def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
     missing, gaps = missing_steps(values, grid)
     notes.add("gap", "Gaps too long to interpolate stay missing", names[gaps > 0], "step", gaps.sum())
-    high, low = np.fmax.reduceat(values, grid.starts, axis=1), np.fmin.reduceat(values, grid.starts, axis=1)
     dead, deaf, long = [], [], grid.sizes >= _LONG_ENOUGH
-    for name, row, lacking, highs, lows in zip(channels, values, missing, high, low, strict=True):
+    for name, row, lacking in zip(channels, values, missing, strict=True):
+        highs, lows = np.fmax.reduceat(row, grid.starts), np.fmin.reduceat(row, grid.starts)
         notes.add("missing-values", f"'{name}' is missing, wholly or for long", names[lacking > gaps], "recording")
         top, flat = np.fmax.reduce(highs), highs == lows
         if top == np.fmin.reduce(lows) and len(row) > 1:

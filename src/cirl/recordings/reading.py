@@ -1,6 +1,7 @@
 """Files to `Recordings`: tables, then roles, order, cutting, the grid and quality."""
 
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
 
     describer = Describer(logs, clock, series, pieces, settings, notes, predicting)
     about = describer.table(roles, grid)
-    values = np.stack([grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels])
+    values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
         about = about.drop(columns=[part for part in ("label", "group") if part in about and about[part].isna().any()])
@@ -86,7 +87,8 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
             values, grid, about, roles, spans["baseline"], settings, notes
         )
     quality.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
-    X = grid.split(values)
+    X = grid.split(np.stack(values))
+    del values
     about.insert(2, "twin", quality.find_twins(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, describer, grid)
 
@@ -151,14 +153,14 @@ def _grid(
 
 
 def _fit_for_training(
-    values: np.ndarray,
+    values: list[np.ndarray],
     grid: Grid,
     about: pd.DataFrame,
     roles: Roles,
     baseline: int | None,
     settings: Settings,
     notes: Notes,
-) -> tuple[np.ndarray, Grid, pd.DataFrame, list[str]]:
+) -> tuple[list[np.ndarray], Grid, pd.DataFrame, list[str]]:
     """Leave out the recordings and channels that would mislead a model."""
     kept = labelled(about, roles, notes)
     short = kept & (grid.sizes <= (baseline or 0))
@@ -182,15 +184,11 @@ def _fit_for_training(
         if settings.channels
         else quality.reliable_channels(lacking, roles.channels, about, notes)
     )
+    values = list(compress(values, used))
     if not kept.all():
-        values = values[:, np.repeat(kept, grid.sizes)]
+        values = [row[np.repeat(kept, grid.sizes)] for row in values]
         grid = grid.part(np.flatnonzero(kept), np.zeros(kept.sum(), int), grid.sizes[kept])
-    return (
-        values if used.all() else values[used],
-        grid,
-        about,
-        [name for name, use in zip(roles.channels, used, strict=True) if use],
-    )
+    return values, grid, about, list(compress(roles.channels, used))
 
 
 def _learned(logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: Settings) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from cirl.recordings.recordings import some
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
 
+_SAMPLE = 20_000
+
 
 def choose_sensors(
     logs: Logs, taken: set[str | None], ignored: list[str], settings: Settings, notes: Notes, predicting: bool
@@ -69,19 +71,23 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
     unknown = [name for name in candidates if logs.kinds[name] is None]
     if not unknown:
         return {}
-    inside = np.diff(logs.owner) == 0
+    inside = np.flatnonzero(np.diff(logs.owner) == 0)
+    rows = (
+        inside
+        if len(inside) <= _SAMPLE
+        else inside[np.sort(np.random.default_rng(0).integers(len(inside), size=_SAMPLE))]
+    )
     moves, levels, counts, typical = {}, {}, {}, {}
     for name in candidates:
         values = logs.numbers(name)
-        with np.errstate(invalid="ignore", over="ignore"):
-            steps = np.diff(values)[inside]
-        steps, values = steps[np.isfinite(steps)], values[np.isfinite(values)]
+        values = np.stack([values[rows], values[rows + 1]])
+        values = values[:, (np.abs(values) < 1e30).all(axis=0)]
+        steps = values[1] - values[0]
         moves[name] = np.count_nonzero(steps) / max(len(steps), 1)
-        if name in unknown and len(values):
-            sample = values[:: len(values) // 5000 + 1]
-            levels[name], typical[name] = len(np.unique(sample)), np.percentile(sample, [1, 50, 99])
+        if name in unknown and len(steps):
+            levels[name], typical[name] = len(np.unique(values)), np.percentile(values, [1, 50, 99])
             counts[name] = len(steps) > 3 and (steps == 1).mean() > 0.9 and bool((values % 1 == 0).all())
-    lively = float(np.quantile(list(moves.values()), 0.75)) if inside.sum() >= 20 else 0.0
+    lively = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
     reasons = {}
     for name in levels:
         if counts[name] and not all(counts.get(other) for other in candidates):

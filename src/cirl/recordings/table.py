@@ -20,6 +20,7 @@ class Source:
     """Values that hold for all its rows."""
     remarks: list[tuple[int, str]] = field(default_factory=list)
     """Its lines that are not data, by line number."""
+    cut_off: bool = False
     rows: int = 0
     """Its data rows, including any that an instrument's adapter sets aside."""
     began: float | None = None
@@ -48,8 +49,8 @@ class Column:
         coded = self.cells.dictionary_encode(null_encoding="encode")
         return coded.indices.to_numpy(), coded.dictionary.cast(pa.string()).fill_null("")
 
-    def keep(self, rows: np.ndarray) -> "Column":
-        return Column(self.cells.filter(rows), self.numbers[rows], self.worded[rows])
+    def keep(self, rows: np.ndarray, mask: pa.Array) -> "Column":
+        return Column(self.cells.filter(mask), self.numbers[rows], self.worded[rows])
 
 
 @dataclass(frozen=True)
@@ -70,18 +71,18 @@ class Table:
     def __len__(self) -> int:
         return len(self.owner)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.owner, minlength=len(self.sources))
 
     def keep(self, rows: np.ndarray) -> "Table":
         """The rows under this mask, and the sources that still have any."""
-        left = np.bincount(self.owner[rows], minlength=len(self.sources)) > 0
-        if rows.all() and left.all():
+        if rows.all() and self.sizes.all():
             return self
+        left, mask = np.bincount(self.owner[rows], minlength=len(self.sources)) > 0, pa.array(rows)
         return replace(
             self,
-            columns={name: column.keep(rows) for name, column in self.columns.items()},
+            columns={name: column.keep(rows, mask) for name, column in self.columns.items()},
             sources=[source for source, kept in zip(self.sources, left, strict=True) if kept],
             owner=(np.cumsum(left) - 1)[self.owner[rows]],
             lines=self.lines[rows],

@@ -11,7 +11,7 @@ from cirl.recordings.numerals import numbers_in
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import Source
 
-_OVERFLOWS = np.array([2.0**32 - 1, 2.0**31 - 1])
+_OVERFLOWS = (2**32 - 1, 2**31 - 1)
 _NEGATIVE = (-200, -999, -999.9, -999.99, -9999, -99999, -999999)
 _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
 
@@ -34,8 +34,8 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
     stand_ins = [np.isin(values, _given(settings))] if settings.missing else []
     if max(-low, high) > 2e9:
         size = np.abs(values)
-        overflow = (size == size.round()) & np.isclose(size[:, None], _OVERFLOWS, rtol=2e-7, atol=0).any(axis=1)
-        stand_ins.append(overflow | (size >= _HUGE))
+        overflows = [np.abs(size - limit) <= 2e-7 * limit for limit in _OVERFLOWS]  # also once rounded to float32
+        stand_ins.append(np.any([*overflows, size >= _HUGE], axis=0))
     for number in (*_NEGATIVE, -127) if logs.kinds.get(name) == "temperature" else _NEGATIVE:
         if low <= number and (found := values == number).any():
             # A signal that has been zeroed may pass through -200 on its way; a stand-in has no neighbours.

@@ -1,7 +1,9 @@
 """Files to tables. A file's content decides its format: names such as `.XLS` and `.txt` often mislead."""
 
+import os
 import re
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,7 +23,7 @@ from cirl.recordings.table import Source, Table
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[-\d\s.,e]*\]\s*(\n|$))')
-_BATCH_CHARACTERS = 2**24
+_BATCH_CHARACTERS = 2**21
 
 
 class TableReader:
@@ -29,7 +31,8 @@ class TableReader:
 
     def __init__(self, settings: Settings, notes: Notes) -> None:
         self._settings, self._notes = settings, notes
-        self._tables: list[Table] = []
+        self._tables: list[Table | Future[tuple[Table, Notes]]] = []
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))  # Arrow works outside Python's lock
         self._waiting: list[Body] = []
         self._characters = 0
 
@@ -68,15 +71,23 @@ class TableReader:
 
     def tables(self) -> list[Table]:
         self._flush()
-        return [with_json_cells_opened(table, self._settings, self._notes) for table in self._tables if len(table)]
+        self._pool.shutdown()
+        tables = []
+        for part in self._tables:
+            table, notes = (part, Notes()) if isinstance(part, Table) else part.result()
+            self._notes.extend(notes)
+            tables += [with_json_cells_opened(table, self._settings, self._notes)] if len(table) else []
+        return tables
 
     def _flush(self) -> None:
         if self._waiting:
-            table = table_of(self._waiting, self._settings, self._notes)
-            if is_cyranose(self._waiting[0]):
-                table = cyranose_table(table, self._waiting, self._settings, self._notes)
-            self._tables.append(table)
+            self._tables.append(self._pool.submit(self._table_of, self._waiting))
         self._waiting, self._characters = [], 0
+
+    def _table_of(self, bodies: list[Body]) -> tuple[Table, Notes]:
+        notes = Notes(self._notes.guessing)  # its own, so that problems come in the files' order
+        table = table_of(bodies, self._settings, notes)
+        return cyranose_table(table, bodies, self._settings, notes) if is_cyranose(bodies[0]) else table, notes
 
     def _workbook(self, source: Source, data: bytes) -> list[Body]:
         bodies = {}

@@ -13,7 +13,7 @@ from cirl.recordings.names import key
 from cirl.recordings.notes import Notes
 from cirl.recordings.numerals import as_columns, matches
 from cirl.recordings.settings import Settings
-from cirl.recordings.table import Source, Table
+from cirl.recordings.table import Source, Table, ranges
 
 _DAMAGED = "Damaged or cut-off rows were left out"
 _REMARKS = "Lines that are not data were passed over; --marker cuts a log at such lines"
@@ -60,8 +60,8 @@ def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
     columns = as_columns(cells, owner[whole], sources, decimal, notes, semicolons=head.separator == ";")
     table = Table(columns, sources, owner[whole], numbers[whole], head.headed, head.separator)
     sound = ~(_worded(table) | _partial(table) | _summaries(table))
-    if any(f".{separator}" in body.text for body in bodies):
-        sound &= ~_missing_decimals(table)
+    noisy = np.bincount(owner[~whole & ~blank], minlength=len(sources)) + [source.cut_off for source in sources] > 0
+    sound &= ~_missing_decimals(table, np.flatnonzero(noisy[table.owner]))
 
     whole[whole] = sound
     odd = np.flatnonzero(~whole & ~blank)
@@ -103,7 +103,7 @@ def _partial(table: Table) -> np.ndarray:
     last = [column for column in table.columns.values() if column.is_numeric][-2:]
     if len(table.columns) > 3 and len(last) == 2:
         lacking = [np.isnan(column.numbers[firsts]) & ~np.isnan(column.numbers[firsts + 1]) for column in last]
-        empty = [matches(column.cells.take(firsts), "^$") for column in last]
+        empty = [~matches(column.cells.take(firsts), ".") for column in last]
         partial[firsts] = np.all(lacking + empty, axis=0)
     return partial
 
@@ -111,24 +111,24 @@ def _partial(table: Table) -> np.ndarray:
 def _summaries(table: Table) -> np.ndarray:
     """Totals and means below the data."""
     found = np.zeros(len(table), bool)
-    stops = np.cumsum(table.sizes)[table.owner]
-    at_foot = stops - np.arange(len(table)) <= np.minimum(6, table.sizes[table.owner] - 1)
+    stops, counts = np.cumsum(table.sizes), (table.sizes - 1).clip(0, 6)
+    foot = ranges(stops - counts, counts)
     for column in table.columns.values():
-        rows = np.flatnonzero(at_foot & column.worded)
+        rows = foot[column.worded[foot]]
         for row in rows[matches(column.cells.take(rows), _SUMMARY)] if len(rows) else ():
-            around = column.cells[row - 1 : stops[row]].to_pylist()
+            around = column.cells[row - 1 : stops[table.owner[row]]].to_pylist()
             found[row] = around.count(around[1]) == 1  # a subject called Max fills more than one row
     return found
 
 
-def _missing_decimals(table: Table) -> np.ndarray:
-    """A `0.` after a run of `0.29`s has lost characters on a serial line."""
+def _missing_decimals(table: Table, rows: np.ndarray) -> np.ndarray:
+    """A `0.` after a run of `0.29`s has lost characters, where other lines show the connection to be noisy."""
     found = np.zeros(len(table), bool)
     firsts = np.cumsum(table.sizes) - table.sizes
-    for column in table.columns.values():
-        for row in np.flatnonzero(matches(column.cells, r"^-?\d+\.$")):
+    for column in table.columns.values() if len(rows) else ():
+        for row in rows[pc.ends_with(column.cells.take(rows), ".").fill_null(False).to_numpy(zero_copy_only=False)]:
             above = column.cells[max(row - 8, firsts[table.owner[row]]) : row].to_pylist()
-            found[row] |= len(above) == 8 and _fixed_decimals(above) > 1
+            found[row] |= not column.worded[row] and len(above) == 8 and _fixed_decimals(above) > 1
     return found
 
 
@@ -162,7 +162,8 @@ def without_cut_off_end(source: Source, text: str, separator: str, notes: Notes)
     if text.endswith("\n"):
         return text
     *lines, unfinished = text[-20000:].split("\n")
-    ends = [cells_of(line, separator)[-1] for line in [*lines[-17:], unfinished] if line.strip()]
+    mark = None if separator == " " else separator
+    ends = [line.rsplit(mark, 1)[-1].strip() for line in [*lines[-17:], unfinished] if line.strip()]
     if len(ends) < 5 or not unfinished.strip():
         return text
     *above, last = ends[-9:]
@@ -175,4 +176,5 @@ def without_cut_off_end(source: Source, text: str, separator: str, notes: Notes)
     if not cut:
         return text
     notes.add("damaged-rows", _DAMAGED, [f"{source.name} last line"], "row")
+    source.cut_off = True
     return text[: text.rfind("\n") + 1]

@@ -8,6 +8,7 @@ from cirl.errors import CirlError
 from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
 from cirl.recordings.formats.body import Body, without_cut_off_end
 from cirl.recordings.formats.head import Head, find_head, is_value
+from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted
 from cirl.recordings.names import folded
 from cirl.recordings.notes import Notes
@@ -26,6 +27,8 @@ def body_of(
             CELL,
         )
     known = like and like.text.endswith("\n") and text.startswith(like.text)
+    if not known and separator is None and (rows := as_rows(text)):
+        text, separator = rows, CELL
     head = like if known else find_head(source.name, text, settings, separator)
     if head is None:
         return None

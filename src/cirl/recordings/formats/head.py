@@ -11,6 +11,7 @@ from cirl.recordings.names import UNIT, distinct, folded, tidy
 from cirl.recordings.numerals import MISSING
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
+from cirl.recordings.vocabulary import kind_of, time_unit_in
 
 _VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m)?|\{{.*\}}", re.IGNORECASE)
 _BLANK = re.compile(MISSING, re.IGNORECASE)
@@ -106,7 +107,11 @@ def _header_among(
     line, cells = above[at]
     if at - 1 in candidates and _are_units(cells, above[at - 1][1]):
         both = zip_longest(above[at - 1][1], cells, fillvalue="")
-        return line, [f"{name} ({unit.strip('()[]')})" if name and unit.strip("-") else name for name, unit in both]
+        # Only the time's unit changes how a column is read.
+        return line, [
+            f"{name} ({unit.strip('()[]')})" if time_unit_in(unit) and kind_of(name) == "time" else name
+            for name, unit in both
+        ]
     if len(cells) > width and sum(map(bool, cells)) == width:  # names lined up with extra tabs
         cells = cells if separator != "\t" else list(filter(None, cells))
     return line, cells

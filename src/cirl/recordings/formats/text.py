@@ -9,22 +9,25 @@ from itertools import islice
 import chardet
 
 from cirl.errors import CirlError
+from cirl.recordings.names import CONTROL_CODES
 from cirl.recordings.settings import Settings
 
 CELL = "\x1f"
 """The separator once quotes are resolved: no cell holds it."""
 COMMENT = r"\s*(?:#(?:[^A-Z]|$|[A-Z]+[^A-Z/!?])|//)"  # but not a spreadsheet's #N/A or #REF!
-_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\x1a\x1b\ufeff]")
+# A line's shape has `1` for each number, time or quoted cell, and `a` for each run of words.
 _SHAPES = [
     (re.compile(pattern), shape)
     for pattern, shape in (
         (r'"[^"]*"?', "1"),
-        (r"-?\d+", "1"),
-        (r"1(?:[-/.]?1){0,2}[ T]1:1(?::1)?(?:\.1)?|1:1(?::1)?(?:\.1)?|1\.1[eE]\+?1|(?<=1) ?[AP]M", "1"),
-        (r"[^\d,;\t|.\s]+(?:[ .]*[^\d,;\t|.\s]+)*", "a"),
         (r"[^\S\t]+", " "),
         (r" ?([,;\t|]) ?", r"\1"),
-        (r"(?<!\S)1,1(?= )|(?<= )1,1(?!\S)", "1.1"),
+        (r"(?<![^\s,;|])[^\s,;|\d.+-][^\s,;|]*", "a"),
+        (r"(?<![^;\t|])(-?\d+(?:[. ]\d{3})*,\d+\S{0,4}?)(?=[;\t|])|(?<=[;\t|])-?\d+(?:[. ]\d{3})*,\d+ ?$", "1"),
+        (r"[-+]?\d+(?:[eE][-+]?\d+)?", "1"),
+        (r"(?:1(?:[/.]?1){0,2}[ T])?1:1[^\s,;|]*(?: a)?", "1"),
+        (r"(?<!\S)1,1(?= \S)|(?<= )1,1(?!\S)", "1"),
+        (r"a(?: a)+", "a"),
     )
 ]
 
@@ -43,7 +46,7 @@ def cleaned(text: str) -> str:
     """The text with Unix line ends, and without a terminal's control codes."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _NOISE.sub("", text) if any(mark in text for mark in "\0\x1a\x1b\ufeff") else text
+    return CONTROL_CODES.sub("", text) if any(mark in text for mark in "\0\x1a\x1b\ufeff") else text
 
 
 def opening(text: str) -> list[re.Match[str]]:
@@ -56,9 +59,9 @@ def separator_of(lines: list[str], settings: Settings) -> str:
         return {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator, settings.separator)
     # Only the shape of the rows matters, and a folder of like files has few shapes.
     shapes = [_shape(line[:600]) for line in [line for line in lines if not re.match(COMMENT, line)][-16:]]
-    counts = sorted(shape.count("1") for shape in shapes)
-    usual = counts[len(counts) * 3 // 4] if counts else 0
-    return _sniff("\n".join(shape for shape in shapes if shape.count("1") >= 0.6 * usual))
+    counts = [len(re.findall("[1a]+", shape)) for shape in shapes]
+    usual = sorted(counts)[len(counts) * 3 // 4] if counts else 0
+    return _sniff("\n".join(shape for shape, count in zip(shapes, counts, strict=True) if count >= 0.5 * usual))
 
 
 def _shape(line: str) -> str:

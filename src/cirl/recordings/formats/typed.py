@@ -45,7 +45,6 @@ def table_from(
 
 
 def parquet_rows(name: str, data: bytes) -> pa.Table:
-    """A Parquet file's table, with nested fields as columns of their own."""
     from pyarrow.parquet import ParquetFile
 
     with unreadable_as(name, "Parquet"):
@@ -53,8 +52,6 @@ def parquet_rows(name: str, data: bytes) -> pa.Table:
         limits.check_width(name, file.metadata.num_columns)
         limits.check_size(f"{name}, unpacked", 4 * file.metadata.num_rows * file.metadata.num_columns)
         rows = file.read()
-        while any(map(pa.types.is_struct, rows.schema.types)):
-            rows = rows.flatten()
         rows.validate(full=True)
         return rows
 

@@ -1,0 +1,155 @@
+import numpy as np
+import pytest
+
+from cirl.errors import CirlError
+from cirl.recordings import read, read_text
+from cirl.recordings.vocabulary import kind_of
+
+NO_SENSORS = [
+    "Timestamp (ms)", "millis", "No.", "index", "sample_count", "Battery [V]", "vbat", "press_hPa", "Altitude",
+    "Flow Rate", "Humidity 2", "RH_out", "AH", "Dew point", "tempC", "CO(GT)", "TVC", "concentration_ppm", "log_gas",
+    "ema_fast", "subject_id", "Day", "heater", "Status", "湿度",
+]  # fmt: skip
+SENSORS = [
+    "NO",
+    "NO2",
+    "CO",
+    "H2",
+    "H2S",
+    "VOC Index",
+    "gas_ohm",
+    "PT08.S1(CO)",
+    "C2H5OH",
+    "COmin",
+    "TGS 2602",
+    "film A",
+]
+
+
+@pytest.mark.parametrize("name", NO_SENSORS + SENSORS)
+def test_only_sensors_become_channels(name, log):
+    table = log(**{name: np.random.default_rng(1).uniform(10, 90, 12)})
+    assert (name in read_text(table.to_csv(index=False)).channels) == (name in SENSORS)
+
+
+def test_any_column_is_a_channel_when_asked_for(log):
+    assert read_text(log(pressure=log()["MQ2"]).to_csv(), channels="mq*, Pressure").channels == (
+        "MQ2",
+        "MQ3",
+        "pressure",
+    )
+
+
+def test_columns_whose_names_say_nothing_are_judged_by_their_values(log):
+    rows = np.arange(200)
+    table = log(200, alpha=log(200, 5)["MQ2"], beta=rows + 7, gamma=rows // 100 * 2.5 + 3, omega=rows // 3 % 2, dead=7)
+    recordings = read_text(table.to_csv())
+    assert recordings.channels == ("MQ2", "MQ3", "alpha", "dead")
+    assert recordings.roles["beta"] == "unused: counter"
+
+
+def test_letters_in_a_run_are_sensors():
+    rows = np.random.default_rng(0).uniform(200, 900, (6, 11))
+    text = "\n".join([",".join("ABCDEFGHIJK"), *(",".join(map(str, row)) for row in rows)])
+    assert len(read_text(text).channels) == 11
+    assert kind_of("H") == "humidity"
+
+
+def test_channels_match_by_name_whatever_their_order_case_and_units(write, tmp_path, log, holds):
+    write("a/1.csv", log())
+    names = {"time": "Time (ms)", "MQ2": " mq-2 (raw)", "MQ3": "MQ_3_ppm", "humidity": "RH [%]"}
+    write("b/1.csv", log(seed=1, time=np.arange(12) * 1000).rename(columns=names).iloc[:, ::-1])
+    holds(read(tmp_path), log(), log(seed=1))
+
+
+def test_names_that_differ_only_in_their_unit_stay_apart(write, tmp_path):
+    write("a/1.csv", "S1 (V),S1 (ppm)\n1,20\n2,30\n")
+    write("b/1.csv", "s1 [ppm],s1 [v]\n20,1\n30,2\n")
+    np.testing.assert_array_equal(*read(tmp_path).X)
+
+
+@pytest.mark.parametrize("option", ["label", "group", "confounder", "channels", "ignore", "time", "recording", "phase"])
+def test_a_mistyped_column_names_the_file_and_the_likely_one(option, log):
+    with pytest.raises(CirlError, match=rf"log\.csv: has no column 'humidty' for --{option}\. Did you mean 'humidity'"):
+        read_text(log().to_csv(index=False), "log.csv", **{option: "humidty"})
+
+
+def test_mistyped_settings():
+    with pytest.raises(CirlError, match="Did you mean 'window'"):
+        read_text("", windw=3)
+    with pytest.raises(CirlError, match="--baseline cannot be 'soon'"):
+        read_text("", baseline="soon")
+
+
+def test_labels_merge_by_case_and_spaces_and_otherwise_stay_as_written(write, tmp_path, log):
+    for seed, label in enumerate(["Coffee", "Coffee", " coffee ", "NA", "007", "7", "nan", "caf\xe9", "cafe\u0301"]):
+        write(f"{seed}.csv", log(seed=seed, label=label))
+    assert list(read(tmp_path).y) == ["Coffee"] * 3 + ["NA", "007", "7", "nan"] + ["caf\xe9"] * 2
+
+
+def test_two_likely_labels_stop_training(log):
+    text = log(odour="tea", category="drink").to_csv(index=False)
+    with pytest.raises(CirlError, match="--label"):
+        read_text(text)
+    assert read_text(text, label="Category").y[0] == "drink"
+
+
+def test_one_class_is_reported_with_where_it_came_from(write, tmp_path, log):
+    write("all/1.csv", log(seed=1))
+    write("all/2.csv", log(seed=2))
+    assert "the label 'all', from the folder" in str(*read(tmp_path).problems)
+
+
+def test_weather_columns_without_a_header_stop_training(log, holds):
+    text = log(time=1.7e9 + np.arange(12)).to_csv(index=False, header=False)
+    with pytest.raises(CirlError, match=r"column 4 may be .* --columns"):
+        read_text(text)
+    holds(read_text(text, columns="time,MQ2,MQ3,humidity"), log())
+    assert read_text(text, channels="2..3", confounder=4).channels == ("column 2", "column 3")
+    with pytest.raises(CirlError, match="has 4 columns, and --columns names 2"):
+        read_text(text, columns="a,b")
+
+
+def test_path_parts_become_columns(write, tmp_path, log):
+    write("Lab 1/green-tea.17.csv", log())
+    write("yard/rum.2.a.CSV", log(seed=1))
+    recordings = read(tmp_path, path="{place}/{label}.*.csv", group="place")
+    assert (list(recordings.y), list(recordings.groups)) == (["green-tea", "rum"], ["Lab 1", "yard"])
+    with pytest.raises(CirlError, match=r"green-tea\.17\.csv: does not fit --path"):
+        read(tmp_path, path="{label}_*.csv")
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_manifest_joins_by_file_name(separator, write, tmp_path, log, codes):
+    for seed, name in enumerate(["a/run 1.csv", "a/2.csv", "b/2.csv", "b/unlisted.csv"]):
+        write(name, log(seed=seed))
+    rows = [
+        "My runs",
+        "Label,File,Day,Dose",
+        "007,RUN 1,1,0.5",
+        "NA,a\\2.csv,2,1",
+        "green tea,./b/2.csv,2,2",
+        "x,gone,1,1",
+    ]
+    manifest = write("manifest.csv", "\n".join(rows).replace(",", separator))
+    recordings = read(tmp_path, manifest=manifest, confounder=["dose", "day", "humidity"])
+    assert list(recordings.y) == ["NA", "007", "green tea"]
+    assert list(recordings.confounders) == ["humidity", "Dose", "Day"]
+    assert recordings.confounders.iloc[1, 1:].tolist() == [0.5, "1"]
+    assert codes(recordings) == {"not-in-manifest", "not-found", "no-label"}
+    assert list(read(tmp_path, manifest=manifest, label="dose", regression=True).y) == [1, 0.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("other.csv,x", "no column holds the files' names"),
+        ("1.csv,x\n1.csv,y", "more than once"),
+        ("1.csv,x", "folders too"),
+    ],
+)
+def test_a_manifest_that_does_not_fit(rows, message, write, tmp_path, log):
+    write("a/1.csv", log())
+    write("b/1.csv", log(seed=1))
+    with pytest.raises(CirlError, match=message):
+        read(tmp_path, manifest=write("manifest.csv", f"file,label\n{rows}\n"))

@@ -1,0 +1,180 @@
+import csv
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cirl.errors import CirlError
+from cirl.recordings import read, read_text
+
+
+@settings(max_examples=150)
+@given(
+    shape=st.tuples(st.integers(3, 25), st.integers(2, 7)),
+    seed=st.integers(0, 1000),
+    separator=st.sampled_from([",", ";", "\t", "|", " "]),
+    comma=st.booleans(),
+    number=st.sampled_from([".2f", ".4f", ".5E", "+.1f", ".0f"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
+    banner=st.sampled_from(["", "Run of 3 May, bench 2\n\n", "# a comment\n# rate: 10\n", "Operator;Ann\nRate;10\n"]),
+    headed=st.booleans(),
+    label=st.sampled_from([None, "tea", "green tea", "007", "NA", "café"]),
+)
+def test_a_table_reads_back_the_same_in_any_dialect(
+    shape, seed, separator, comma, number, quoting, encoding, line_end, banner, headed, label
+):
+    cells = [[format(value, number) for value in row] for row in np.random.default_rng(seed).uniform(-90, 9000, shape)]
+    names = [f"S{at + 1}" for at in range(shape[1])]
+    more = [label] if label else []
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
+    writer.writerows([names + ["label"] * len(more)] * headed)
+    writer.writerows([*(cell.replace(".", ",") if comma else cell for cell in row), *more] for row in cells)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "table.csv")
+        file.write_bytes(((banner if headed else "") + text.getvalue()).replace("\n", line_end).encode(encoding))
+        recordings = read(file, columns=None if headed else names + ["label"] * len(more))
+    assert recordings.channels == tuple(names)
+    np.testing.assert_array_equal(recordings.X[0].T, np.array(cells, float))
+    assert not label or recordings.y[0] == label
+
+
+def lines_of(log):
+    return log.to_csv(index=False, float_format="%.2f").splitlines()
+
+
+FORMS = {
+    "title": lambda head, rows: ["Coffee, second try", "", head, *rows],
+    "metadata": lambda head, rows: ["Device,nose 1,,", "Rate,1,,", "Date,2024-03-01,,", ",,,", head, *rows],
+    "long banner": lambda head, rows: [*(f"setting {n} = {n * 3}" for n in range(80)), head, *rows],
+    "comments": lambda head, rows: ["# above", head, "# below,1,2,3", *rows[:4], "// in", *rows[4:], "# end"],
+    "commented header": lambda head, rows: ["# made by hand", f"# {head}", *rows],
+    "units": lambda head, rows: [head, "s,kOhm,kOhm,%", *rows],
+    "groups above": lambda head, rows: [",gas,gas,air", head, *rows],
+    "repeated header": lambda head, rows: [head, *rows[:5], "Booting...", head, *rows[5:]],
+    "spare separators": lambda head, rows: [head, *(row + "," * (at % 3) for at, row in enumerate(rows)), ",,,"],
+    "padded": lambda head, rows: [line.replace(",", "  , ") for line in [head, *rows]],
+    "lined up": lambda head, rows: ["".join(f"{cell:>10}" for cell in line.split(",")) for line in [head, *rows]],
+    "cut-off line": lambda head, rows: [head, *rows, "12,30"],
+    "cut-off cell": lambda head, rows: [head, *rows, "12,300.00,1500.00,4"],
+    "cut-off first row": lambda head, rows: [head, "1.50,45.00,,", *rows],
+    "totals": lambda head, rows: [head, *rows, "Total,3600.00,18000.00,540.00"],
+    "stray quote": lambda head, rows: [head, *rows[:3], '"oops', *rows[3:]],
+    "colour codes": lambda head, rows: [head, *(f"\x1b[32m{row}\x1b[0m" for row in rows), "\0\0\0"],
+    "units in cells": lambda head, rows: [head, *(f"{row} %" for row in rows)],
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_what_surrounds_the_rows_changes_nothing(form, log, holds):
+    table = log(humidity=np.linspace(44, 45.1, 12).round(1))
+    head, *rows = lines_of(table)
+    recordings = read_text("\n".join(FORMS[form](head, rows)))
+    holds(recordings, table)
+    assert recordings.rows == 12
+
+
+def test_left_out_rows_are_reported_with_their_line(log):
+    head, *rows = lines_of(log())
+    rows[4] = "4,30"
+    (problem,) = read_text("\n".join([head, *rows]), "log.csv").problems
+    assert (problem.code, problem.where) == ("damaged-rows", ("log.csv line 6",))
+
+
+def test_a_serial_capture_loses_its_junk_and_nothing_else():
+    rows = [f"0.{20 + n} 0.05 0.0{n % 7}" for n in range(20)]
+    banner = "=~=~= PuTTY log 2023.02.16 09:15:09 =~=~="
+    recordings = read_text(
+        "\r\n \r\n".join([banner, ".06A0  A1  A2", *rows[:15], "0. 0.05 0.05", *rows[15:], "0.29 0"])
+    )
+    assert recordings.channels == ("A0", "A1", "A2")
+    np.testing.assert_allclose(recordings.X[0][0], np.arange(20, 40) / 100)
+
+
+def test_labview(log, holds):
+    table = log(humidity=None)
+    blocks = "LabVIEW Measurement\t\nSeparator\tTab\nDate\t2024/03/01\n***End_of_Header***\t\n\t\nChannels\t2\t\t\n"
+    blocks += "Samples\t12\t12\t\nX0\t0,0E+0\t0,0E+0\t\nDelta_X\t1,0\t1,0\t\n***End_of_Header***\t\t\t\n"
+    rows = table.to_csv(sep="\t", decimal=",", header=False, index=False)
+    recordings = read_text(f"{blocks}X_Value\tMQ2\tMQ3\tComment\n{rows}")
+    holds(recordings, table)
+    assert recordings.step_seconds == 1
+
+
+def test_a_row_of_units_gives_the_time_its_unit(log):
+    head, *rows = lines_of(log(time=np.arange(12) * 5))
+    assert read_text("\n".join([head, "ms,V,V,%", *rows])).step_seconds == 0.005
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "time,1,2,3"])
+def test_numbers_can_be_names(header):
+    rows = [f"{n}," * ("time" in header) + f"{300 + n * n},{412 - n * n},{7.5 * n}" for n in range(5)]
+    assert read_text("\n".join([header, *rows])).X[0].shape == (3, 5)
+
+
+def test_one_column():
+    np.testing.assert_array_equal(read_text("MQ2\n1.5\n2.5\n2.25\n").X[0], [[1.5, 2.5, 2.25]])
+
+
+def test_names_and_values_on_each_line(log, holds):
+    table = log(time=None)
+    lines = [f"MQ2:{a}, MQ3 = {b}, humidity: {c}%" for a, b, c in table.to_numpy()]
+    holds(read_text("\n".join(["Warming up", *lines])), table)
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ('S1,S2\n"1,234.5",2\n"2,345.5",3\n', [1234.5, 2]),
+        ("S1;S2\n1.234,5;2\n2.345,5;3\n", [1234.5, 2]),
+        ("S1;S2\n1\xa0234,5;2\n2\xa0345,5;3\n", [1234.5, 2]),
+        ("S1;S2\n1.234;2,5\n2.345;3,5\n", [1234, 2.5]),
+        ("S1\tS2\n1,234\t2.5\n2,345\t3.5\n", [1234, 2.5]),
+        ("S1\tS2\n1,234\t2\n0,345\t3\n", [1.234, 2]),
+        ("S1;S2\n1,234;2\n2,345;3\n", [1.234, 2]),
+        ("S1;S2\n1.234;2\n2.345;3\n", [1.234, 2]),
+        ("S1;S2\n0.125;2,5\n1.125;3,5\n", [0.125, 2.5]),
+    ],
+)
+def test_decimal_and_thousands_marks(text, first):
+    assert read_text(text).X[0][:, 0].tolist() == first
+
+
+def test_an_open_decimal_mark_stops_training_whatever_other_files_hold(write):
+    write("a/1.tsv", "S1\tS2\n1,5\t2\n2,5\t3\n")
+    folder = write("a/2.tsv", "S1\tS2\n1,234\t2\n2,345\t3\n").parent
+    with pytest.raises(CirlError, match=r"2\.tsv: '1,234' in S1 .* --decimal"):
+        read(folder)
+    assert [x[0, 0] for x in read(folder, decimal="point").X] == [1.5, 1234]
+
+
+def test_decimal_commas_between_commas_are_refused():
+    with pytest.raises(CirlError, match="more values than the header has names"):
+        read_text("S1,S2\n1,5,2,5\n1,6,2,7\n1,4,2,9\n")
+
+
+def test_a_second_header_in_another_order_is_refused():
+    with pytest.raises(CirlError, match="line 4: a second header"):
+        read_text("S1,S2\n1,20\n2,21\nS2,S1\n22,3\n23,4\n")
+
+
+def test_a_row_a_sensor():
+    values = np.random.default_rng(0).uniform(200, 900, (3, 20)).round(1)
+    rows = [",".join([f"MQ{at}", *map(str, row)]) for at, row in enumerate(values)]
+    for text in ("\n".join(rows), "\n".join([f"sensor,{','.join(map(str, range(20)))}", *rows])):
+        with pytest.raises(CirlError, match="--sensor-rows"):
+            read_text(text)
+        recordings = read_text(text, sensor_rows=True)
+        assert recordings.channels == ("MQ0", "MQ1", "MQ2")
+        np.testing.assert_array_equal(recordings.X[0], values)
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(CirlError, match="limit is 2,048"):
+        read_text("1.5," * 5000 + "\n")

@@ -6,7 +6,7 @@ import numpy as np
 
 from cirl.model.arrays import Array, Weights, chunks, inverse_or_zero, present_mean, split_missing
 
-_KNEE = 0.03  # below this share of its reference, a value's logarithm gives way to a straight line
+_KNEE = 0.05  # below this share of its reference, a value's logarithm gives way to a straight line
 _LARGEST = 1e4  # standard deviations; keeps a wild value from overflowing float32 further on
 
 
@@ -23,26 +23,30 @@ def _response(weights: Weights, values: Array, present: Array, baseline: int, lo
     xp = values.__array_namespace__()
     typical = weights["scaling.typical"]
     if not baseline:
-        return _signed_log(values / typical) if logarithmic else (values - typical) / typical
-    ambient = _ambient(values[:, :, :baseline], present[:, :, :baseline])
+        change = (values - typical) / typical
+        return _signed_log(change) if logarithmic else change
+    lower, remainder = _ambient(values[:, :, :baseline], present[:, :, :baseline])
+    ambient = lower + remainder
     divides = weights["scaling.divides"] > 0
     divisor = xp.where(divides & (xp.abs(ambient) > 1e-3 * xp.abs(typical)), ambient, typical)
-    change = (values - ambient) / divisor  # x / ambient - 1, without the cancellation that loses faint signals
-    return xp.where(divides, _signed_log(change + 1.0), change) if logarithmic else change
+    change = (values - lower - remainder) / divisor  # x / ambient - 1, without the cancellation that loses faint signals
+    return xp.where(divides, _signed_log(change), change) if logarithmic else change
 
 
-def _ambient(values: Array, present: Array) -> Array:
+def _ambient(values: Array, present: Array) -> tuple[Array, Array]:
+    """The median as two terms, since in float32 their sum would lose the last digit of a faint signal."""
     xp = values.__array_namespace__()
     ordered = xp.sort(xp.where(present > 0, values, present_mean(values, present, 2)), axis=2)
     low, high = (values.shape[2] - 1) // 2, values.shape[2] // 2
-    return 0.5 * ordered[:, :, low : low + 1] + 0.5 * ordered[:, :, high : high + 1]
+    lower = ordered[:, :, low : low + 1]
+    return lower, 0.5 * ordered[:, :, high : high + 1] - 0.5 * lower
 
 
-def _signed_log(ratio: Array) -> Array:
-    """A logarithm that is 0 at 1 and carries on through zero: metal-oxide responses multiply, and some are signed."""
-    xp = ratio.__array_namespace__()
-    log = xp.log((xp.minimum(xp.abs(ratio), 1e30) + _KNEE) / (1 + _KNEE))
-    return xp.where(ratio < 0, 2 * math.log(_KNEE / (1 + _KNEE)) - log, log)
+def _signed_log(change: Array) -> Array:
+    """A logarithm of `1 + change` that carries on through zero: metal-oxide responses multiply, and some are signed."""
+    xp = change.__array_namespace__()
+    log = xp.log1p(xp.minimum(xp.maximum(change, -2.0 - change), 1e30) / (1 + _KNEE))
+    return xp.where(change < -1, 2 * math.log(_KNEE / (1 + _KNEE)) - log, log)
 
 
 def fit_scaling(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights:
@@ -70,7 +74,7 @@ def _references(channel: np.ndarray, baseline: int) -> tuple[float, bool]:
     whole = channel[np.isfinite(channel[:, :baseline]).any(axis=1)]
     if not len(whole):
         return typical, False
-    ambient = _ambient(*split_missing(whole[:, None, :baseline]))[:, 0, 0]
+    ambient = np.add(*_ambient(*split_missing(whole[:, None, :baseline])))[:, 0, 0]
     level = float(np.median(ambient))
     noise = np.median(np.nanstd(whole[:, :baseline], axis=1, dtype=float))
     swing = np.median(np.nanmax(whole, axis=1) - np.nanmin(whole, axis=1))

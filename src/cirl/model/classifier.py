@@ -27,7 +27,7 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
     invariant : bool
         False ignores the confounder. With the paper preset, that is the paper's baseline.
     adversary_weight : float or None
-        How hard the confounder is pushed out of `z_task`: 6 by default, 0.3 in the paper preset. With the paper
+        How hard the confounder is pushed out of `z_task`: 10 by default, 0.3 in the paper preset. With the paper
         preset, 0 gives its "+ reconstruction" ablation.
     conditional : bool
         Default preset: remove the confounder within each class, so that a moist odour keeps its signal.
@@ -67,6 +67,15 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
             raise CirlError(f"There are {len(classes)} classes, past the limit of {MAX_CLASSES}. Is this a regression?")
         self.classes_ = classes
         return np.eye(len(classes))[strata], strata, {}
+
+    def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        target = labels.astype(str)[:, None] == self.classes_.astype(str)
+        if not target.any(axis=1).all():
+            raise CirlError(
+                f"The model does not know the class {str(labels[target.any(axis=1).argmin()])!r}; it knows "
+                f"{', '.join(self.classes_.astype(str))}. To add a class, train again."
+            )
+        return target.astype(float), target.argmax(axis=1)
 
     def _describe(self, answer: np.ndarray, refused: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         prediction = self.classes_.astype(object)[answer.argmax(axis=1)]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from copy import copy
 from functools import cache
 from numbers import Integral
 from typing import Any, Self
@@ -14,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError
+from cirl.model.adapting import adapt
 from cirl.model.arrays import Weights
 from cirl.model.chain import Chain, Verdict
 from cirl.model.examples import Examples
 from cirl.model.fitting import Job, fit_default, fit_paper
 from cirl.model.inputs import as_traces, common_steps, padded
-from cirl.model.ranges import fit_ranges, out_of_range
+from cirl.model.ranges import fit_ranges, out_of_range, widened
 from cirl.model.safety import STATUSES
 from cirl.model.settings import Settings, View
 
@@ -88,7 +90,7 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         labels = self._labels(y, len(traces))
         target, strata, given = self._fit_target(labels)
         steps = common_steps(traces, strata, self.length, self.baseline)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = self._generator()
         examples = Examples.of(target, strata, confounder, groups, steps, rng)
         self.n_features_in_ = len(traces[0])
         self.channels_: tuple[str, ...] = tuple(f"channel {index}" for index in range(self.n_features_in_))
@@ -139,6 +141,17 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
             details["faulty_channels"] = [", ".join(np.compress(row, self.channels_)) for row in faults]
         return pd.DataFrame({"prediction": prediction, "status": status, **details}, copy=False)
 
+    def adapt(self, X: Any, y: Any, confounder: Any = None) -> Self:
+        """A copy of the model, updated to a new device or month from a few labelled recordings made there."""
+        raw = self._raw(X)
+        target, strata = self._known_target(self._labels(y, len(raw)))
+        rng = self._generator()
+        examples = Examples.of(target, strata, confounder, None, raw.shape[2], rng)
+        adapted = copy(self)
+        adapted.chain_ = adapt(self.chain_, Job(raw, self.chain_.baseline, examples, self._settings(), rng))
+        adapted.ranges_ = widened(self.ranges_, fit_ranges(examples.columns, raw.shape[2]))
+        return adapted
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `cirl.load` opens."""
         from cirl.model.file import save  # that module imports the estimators
@@ -169,6 +182,9 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         raw = self._raw(X)
         return (batch.astype(float) for batch in self.chain_.batches(raw))
 
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
     def _settings(self) -> Settings:
         for name, value, least in (("baseline", self.baseline, 0), ("length", self.length, 1)):
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
@@ -187,6 +203,10 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
 
     def _fit_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, Weights]:
         """The network's target, the strata of inner splits, and the weights that undo the target's scaling."""
+        raise NotImplementedError
+
+    def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The target and strata of further recordings, in the fitted model's terms."""
         raise NotImplementedError
 
     def _describe(self, answer: np.ndarray, refused: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:

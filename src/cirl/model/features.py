@@ -4,28 +4,18 @@ from functools import cache
 
 import numpy as np
 
-from cirl.model.arrays import Array, Weights, inverse_or_zero, present_mean
+from cirl.model.arrays import Array, Weights, present_mean
 
 MAX_BINS = 64
-MAX_VIEW_WIDTH = 704  # keeps the cost of solving linear in the number of recordings
-_CLIP = 2.5  # standard deviations: one wild feature must not outvote the rest
-_PATTERN_CLIP = 30.0  # patterns stay linear, since water cancels only in a linear sum
-_KNOTS = 4
 # Each channel's features, in order. The decoder rebuilds the leading two kinds.
 _KINDS = {"windows": 8, "roughness": 3, "half_roughness": 6, "levels": 3, "shapes": 3, "extremes": 21, "slopes": 9}
 REBUILT_PER_CHANNEL = _KINDS["windows"] + _KINDS["roughness"]
-_SOFT_STEPS = {
-    "extreme steps": ("extremes",),
-    "roughness steps": ("roughness", "half_roughness"),
-    "slope steps": ("slopes",),
-}
 _QUARTERS_OF = np.array([[0, 1, 2, 3], [0, 1, 0, 1], [2, 3, 2, 3], [0] * 4, [1] * 4, [2] * 4, [3] * 4])
 
 
 def extract(weights: Weights, values: Array, present: Array) -> Array:
     """Standardised features (batch, features) of scaled recordings."""
-    xp = values.__array_namespace__()
-    return _expand(weights, _summarise(weights, _fill(weights, *pool(values, present))), xp)
+    return expand(weights, summarise(weights, fill(weights, *pool(values, present))))
 
 
 def pool(values: Array, present: Array) -> tuple[Array, Array]:
@@ -47,13 +37,13 @@ def pool(values: Array, present: Array) -> tuple[Array, Array]:
     return sums(values) / xp.maximum(counts, 1.0), xp.minimum(counts, 1.0)
 
 
-def _fill(weights: Weights, bins: Array, present: Array) -> Array:
+def fill(weights: Weights, bins: Array, present: Array) -> Array:
     """An empty bin follows the training mean, at the level of the rest of its channel."""
     usual = weights["features.usual"]
     return bins + (1.0 - present) * (usual + present_mean(bins - usual * present, present, 2))
 
 
-def _summarise(weights: Weights, bins: Array) -> Array:
+def summarise(weights: Weights, bins: Array) -> Array:
     xp = bins.__array_namespace__()
     _, channels, steps = bins.shape
     rows = xp.reshape(bins, (-1, steps))
@@ -75,8 +65,9 @@ def _summarise(weights: Weights, bins: Array) -> Array:
     return xp.reshape(xp.permute_dims(by_channel, (0, 2, 1)), (-1, width * channels))
 
 
-def _expand(weights: Weights, summary: Array, xp: Array) -> Array:
+def expand(weights: Weights, summary: Array) -> Array:
     """Standardise, and add soft thresholds, which let a linear layer draw a curve."""
+    xp = summary.__array_namespace__()
     standard = (summary - weights["features.centre"]) * weights["features.gain"]
     standard = xp.maximum(xp.minimum(standard, weights["features.bound"]), -weights["features.bound"])
     steps = xp.tanh(3.0 * (standard[:, weights["features.sources"]] - weights["features.knots"]))
@@ -115,55 +106,3 @@ def columns(channels: int, *kinds: str, first: int | None = None) -> np.ndarray:
     """Where the features of these kinds stand, or the `first` few a channel of them."""
     starts = dict(zip(_KINDS, np.cumsum([0, *_KINDS.values()]), strict=False))
     return np.concatenate([starts[kind] * channels + np.arange((first or _KINDS[kind]) * channels) for kind in kinds])
-
-
-def fit_features(
-    bins: np.ndarray, present: np.ndarray, rng: np.random.Generator
-) -> tuple[Weights, np.ndarray, dict[str, np.ndarray]]:
-    """The front end's weights, the training recordings' features, and the columns of each view of them."""
-    channels = bins.shape[1]
-    weights = {"features.usual": present_mean(bins, present, 0)}
-    bins = _fill(weights, bins, present)
-    rows = bins.reshape(-1, bins.shape[2])
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    shapes = _main_patterns(centred)
-    weights["features.patterns"] = np.hstack([_main_patterns(rows), shapes - shapes.mean(axis=0)])
-    summary = _summarise(weights, bins)
-
-    spread, bound = summary.std(axis=0, dtype=float), np.full(summary.shape[1], _CLIP)
-    for kind in ("levels", "shapes"):
-        # One scale for a kind keeps its faint, noisy patterns faint.
-        where = columns(channels, kind)
-        spread[where], bound[where] = np.sqrt((spread[where] ** 2).sum() / channels), _PATTERN_CLIP
-    centre, gain = summary.mean(axis=0, dtype=float), inverse_or_zero(spread, 1e-5)
-
-    def some(candidates: np.ndarray, most: int = MAX_VIEW_WIDTH) -> np.ndarray:
-        return candidates if len(candidates) <= most else np.sort(rng.choice(candidates, most, replace=False))
-
-    views = {
-        "level": columns(channels, "levels", first=1),
-        "levels": columns(channels, "levels"),
-        "shape": columns(channels, "shapes", first=1),
-        "shapes": columns(channels, "shapes"),
-        "windows": some(columns(channels, "windows")),
-        "roughness": some(columns(channels, "roughness")),
-        "windows and roughness": some(columns(channels, "windows", "roughness")),
-        "extremes and roughness": some(columns(channels, "extremes", "roughness")),
-    }
-    sources = np.empty(0, np.int32)
-    for name, kinds in _SOFT_STEPS.items():
-        chosen = some(columns(channels, *kinds), MAX_VIEW_WIDTH // _KNOTS)
-        views[name] = summary.shape[1] + _KNOTS * len(sources) + np.arange(_KNOTS * len(chosen))
-        sources = np.append(sources, chosen).astype(np.int32)
-    quantiles = np.quantile(summary[:, sources], (np.arange(_KNOTS) + 0.5) / _KNOTS, axis=0)
-    knots = ((quantiles - centre[sources]) * gain[sources]).T.ravel()
-    fitted = {"centre": centre, "gain": gain, "bound": bound, "knots": knots}
-    weights |= {f"features.{name}": value.astype(np.float32) for name, value in fitted.items()}
-    weights["features.sources"] = np.repeat(sources, _KNOTS)
-    return weights, _expand(weights, summary, np), views
-
-
-def _main_patterns(rows: np.ndarray) -> np.ndarray:
-    """The three courses in time that carry most of the rows' energy."""
-    patterns = np.linalg.eigh((rows.T @ rows).astype(float))[1][:, ::-1][:, :3]
-    return np.pad(patterns, ((0, 0), (0, 3 - patterns.shape[1]))).astype(np.float32)

@@ -12,11 +12,13 @@ from cirl.model.chain import Chain
 from cirl.model.confounders import as_matrix, is_category
 from cirl.model.examples import Examples
 from cirl.model.folds import validation_rows
+from cirl.model.memory import remember
 from cirl.model.mixing import mix
 from cirl.model.network import Network
 from cirl.model.scaling import fit_scaling, scale
 from cirl.model.settings import Settings
 from cirl.model.solving import solve
+from cirl.model.views import fit_bins, fit_views
 
 History = dict[str, np.ndarray]
 OnEpoch = Callable[[Chain, dict[str, float]], None]
@@ -43,11 +45,16 @@ def fit_default(job: Job, given: Weights) -> Fit:
     """Summarise each recording, solve the network's weights, and refine them in the training loop if asked."""
     raw, examples = job.raw, job.examples
     weights = given | _input_weights(raw, job.baseline, logarithmic=True)
-    pooled = [features.pool(*scale(weights, chunk, job.baseline, True)) for chunk in chunks(raw)]
-    front, inputs, views = features.fit_features(*map(np.concatenate, zip(*pooled, strict=True)), job.rng)
-    mixture = mix(inputs, views, examples, job.settings, job.rng)
+    front, bins = fit_bins(*pooled(weights, raw, job.baseline))
+    swapped = examples.design(np.arange(len(raw)), job.settings).swaps(bins, job.rng)
+    summaries = [summaries_of(front, copy) for copy in (bins, *swapped)]
+    standardising, views = fit_views(summaries[0], raw.shape[1], job.rng)
+    front |= standardising
+    inputs, *others = (features.expand(front, summary) for summary in summaries)
+    front |= remember(summaries[0], inputs, examples.target, raw.shape[1], job.rng)
+    mixture = mix([inputs, *others], views, examples, job.settings)
     solution = solve(inputs, raw.shape[1], examples, mixture)
-    chain = Chain(*raw.shape[1:], job.baseline, solution.network, weights | front | solution.weights)
+    chain = Chain(raw.shape[1], raw.shape[2], job.baseline, solution.network, weights | front | solution.weights)
     history = mixture.history
     if job.settings.refine_epochs:
         nothing = np.zeros(len(raw), bool)
@@ -64,10 +71,8 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     if held_out is None:
         held_out = validation_rows(examples.strata, examples.folds) & (settings.patience is not None)
     _, channels, steps = raw.shape
-    codes = (32, 20, channels) if settings.invariant else (52, 0, 0)
-    network = Network(
-        steps, channels, examples.target.shape[1], *codes, filters=(256, 128, 64), head=(256, 128), dropout=0.3
-    )
+    task, rest, rebuilt = (32, 20, channels) if settings.invariant else (52, 0, 0)
+    network = Network(steps, channels, examples.target.shape[1], task, rest, rebuilt, (256, 128, 64), (256, 128), 0.3)
     weights = given | _input_weights(raw[~held_out], job.baseline, logarithmic=False) | network.initial_weights(job.rng)
     chain = Chain(channels, steps, job.baseline, network, weights)
     chain, history = descend(job, chain, sequences(chain, raw), held_out, settings.max_epochs)
@@ -78,6 +83,16 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     held_errors = np.concatenate(errors)[rows] if network.rebuilt else None
     novelty = _fit_novelty(examples, np.concatenate(tasks), rows, np.concatenate(rests)[rows], held_errors)
     return Fit(replace(chain, weights=chain.weights | novelty), history, {})
+
+
+def pooled(weights: Weights, raw: np.ndarray, baseline: int) -> tuple[np.ndarray, np.ndarray]:
+    """Scaled recordings in bins, and the mask of the bins that hold anything."""
+    bins, present = zip(*(features.pool(*scale(weights, chunk, baseline, True)) for chunk in chunks(raw)), strict=True)
+    return np.concatenate(bins), np.concatenate(present)
+
+
+def summaries_of(weights: Weights, bins: np.ndarray) -> np.ndarray:
+    return np.concatenate([features.summarise(weights, chunk) for chunk in chunks(bins)])
 
 
 def sequences(chain: Chain, raw: np.ndarray) -> np.ndarray:

@@ -14,8 +14,8 @@ from scipy.linalg import cho_factor, cho_solve
 from cirl.model.arrays import present_mean, split_missing
 
 _ADVERSARY_RIDGE = 5e-4  # a share of the confounder's variance
-_GROUP_PRIOR = 30.0  # recordings; a group's own offset is half believed once it has this many
-_SPREAD_PRIOR = 5.0  # recordings; likewise for a class's own spread
+_GROUP_PRIOR = 60.0  # recordings; a group's own offset is half believed once it has this many
+_SPREAD_PRIOR = 30.0  # recordings; likewise for a class's own spread
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,20 @@ class Design:
         ridge = [_ADVERSARY_RIDGE * len(target)] * confounders.shape[1] + [_GROUP_PRIOR] * groups.shape[1]
         return cls(target, confounders, groups, labels, np.linalg.solve(within.T @ within + np.diag(ridge), within.T))
 
-    def response(self, values: np.ndarray) -> np.ndarray:
-        """`g(c)`: the part of `values` (recordings, ...) that the confounders cause."""
-        slopes = np.tensordot(self.adversary[: self.confounders.shape[1]], values, 1)
-        return np.tensordot(self.confounders, slopes, 1)
+    def swaps(self, recordings: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        """Two copies of the recordings, as they would be under another's confounders and under their mirror image."""
+        flat = recordings.reshape(len(recordings), -1)
+        adversary = self.adversary[: self.confounders.shape[1]]
+        response = self.confounders.astype(flat.dtype) @ (adversary.astype(flat.dtype) @ flat)
+        # Believe g as far as it explains more than chance would, or its own noise would pass for humidity.
+        before, after = (
+            np.sum(each**2, dtype=float) - np.sum((self.labels.T @ each) ** 2) for each in (flat, flat - response)
+        )
+        freedom = len(flat) - self.labels.shape[1]
+        left = max(freedom - np.trace(adversary @ self.confounders), 1)
+        response *= np.clip(1 - (after / left) / max(before / max(freedom, 1), 1e-12), 0, 1)
+        other = response[rng.permutation(len(flat))]
+        return [(flat - response + sign * other).reshape(recordings.shape) for sign in (1, -1)]
 
 
 def label_basis(target: np.ndarray) -> np.ndarray:
@@ -78,15 +88,26 @@ def fit_members(
     origin = features.mean(axis=0)
     slopes = design.adversary @ features
     clean = features - origin - design.confounders @ slopes[:count]
-    means = (target / (target**2).sum(axis=0)).T @ clean - (
-        target / (target**2).sum(axis=0)
-    ).T @ design.groups @ slopes[count:]
+    averaging = (target / (target**2).sum(axis=0)).T  # gives class means, or the slope on a quantity
+    means = averaging @ clean - averaging @ design.groups @ slopes[count:]
     swaps = np.sqrt(strength) * np.linalg.qr(design.confounders, mode="r") @ slopes[:count]
     noise = np.vstack([clean - target @ means, swaps]) / np.sqrt(len(target))
+    return discriminate(clean, origin, target, means, noise, shrinkages, ordered)
+
+
+def discriminate(
+    clean: np.ndarray,
+    origin: np.ndarray,
+    target: np.ndarray,
+    means: np.ndarray,
+    noise: np.ndarray,
+    shrinkages: tuple[float, ...],
+    ordered: bool = False,
+) -> np.ndarray:
+    """Readers of `means` under the covariance `noise' noise`, scaled on `clean`. All are relative to `origin`."""
     if target.shape[1] > 1:
         middle = means.mean(axis=0)
         origin, clean, means = origin + middle, clean - middle, means - middle
-
     readers = []
     for directions in _discriminants(noise, means, shrinkages):
         if target.shape[1] == 1:

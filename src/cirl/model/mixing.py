@@ -7,24 +7,11 @@ import numpy as np
 from cirl.model.arrays import softmax
 from cirl.model.examples import Examples
 from cirl.model.folds import testable
-from cirl.model.members import Design, fit_members
+from cirl.model.members import fit_members
 from cirl.model.scoring import HeldOut
 from cirl.model.settings import Settings
+from cirl.model.views import VIEWS
 
-_NARROW, _WIDE, _STEPS = (0.003, 0.01, 0.03, 0.3, 3.0), (0.03, 0.3, 3.0), (0.2, 2.0)
-VIEWS = {  # each view's shrinkages, and whether it also gets members that put the classes on a line
-    "level": (_NARROW, True),
-    "levels": (_NARROW, True),
-    "shape": (_NARROW, True),
-    "shapes": (_NARROW, True),
-    "windows": (_WIDE, False),
-    "roughness": (_WIDE, False),
-    "windows and roughness": (_WIDE, True),
-    "extremes and roughness": (_WIDE, False),
-    "extreme steps": (_STEPS, False),
-    "roughness steps": (_STEPS, False),
-    "slope steps": (_STEPS, False),
-}
 _MOST_EVIDENCE = 25  # groups; past this the weights get no sharper
 _CAUTION = 0.1  # held-out groups resemble training more than the future will, so lean to the more shrunken members
 
@@ -42,20 +29,22 @@ class Mixture:
     history: dict[str, np.ndarray]
 
 
-def mix(
-    features: np.ndarray, views: dict[str, np.ndarray], examples: Examples, settings: Settings, rng: np.random.Generator
-) -> Mixture:
+def mix(features: list[np.ndarray], views: dict[str, np.ndarray], examples: Examples, settings: Settings) -> Mixture:
+    """`features` are those of the recordings, and then of their swapped copies, on which members are judged."""
     chosen = {name: views[name] for name in settings.views or VIEWS}
-    readers, outputs, known, rows = _fit_and_hold_out(features, chosen, examples, settings)
+    readers, (outputs, *swapped), known, rows = _fit_and_hold_out(features, chosen, examples, settings)
     truth = HeldOut(examples.target[rows], known)
-    swapped = _swapped(outputs, examples.design(rows, settings), rng)
-    loss = HeldOut(np.tile(truth.target, (2, 1)), np.tile(known, (2, 1))).loss(swapped)[0]
-    shrinkages = [np.repeat(VIEWS[name][0], reader.shape[2] // len(VIEWS[name][0])) for name, reader in readers.items()]
-    # Few groups are weak evidence for one member over another, so the weights then stay nearly even.
+    copies = (len(swapped), 1)
+    loss = HeldOut(np.tile(truth.target, copies), np.tile(known, copies)).loss(np.concatenate(swapped))[0]
+    shrinkages = [
+        np.repeat(VIEWS[name].shrinkages, readers[name].shape[2] // len(VIEWS[name].shrinkages)) for name in chosen
+    ]
+    prior = np.concatenate([_CAUTION * np.log(each) - np.log(len(each)) for each in shrinkages])  # even by view
+    # Few groups are weak evidence for one member over another, so the weights then stay near the prior.
     sharpness = settings.sharpness * np.sqrt(min(examples.independent_units, _MOST_EVIDENCE))
-    weights = softmax(_CAUTION * np.log(np.concatenate(shrinkages)) - sharpness * np.log(loss))
+    weights = softmax(prior - sharpness * np.log(loss))
 
-    mixed = np.zeros((features.shape[1] + 1, examples.target.shape[1]))
+    mixed = np.zeros((features[0].shape[1] + 1, examples.target.shape[1]))
     shares = dict(zip(readers, np.split(weights, np.cumsum([len(each) for each in shrinkages])), strict=False))
     for name, reader in readers.items():
         mixed[np.append(chosen[name], -1)] += reader @ shares[name]
@@ -64,10 +53,10 @@ def mix(
 
 
 def _fit_and_hold_out(
-    features: np.ndarray, views: dict[str, np.ndarray], examples: Examples, settings: Settings
+    features: list[np.ndarray], views: dict[str, np.ndarray], examples: Examples, settings: Settings
 ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
-    """Each view's readers fitted to everything, and the held-out answers (recordings, outputs, members)."""
-    everything, usable = np.arange(len(features)), testable(examples.strata, examples.folds)
+    """Each view's readers fitted to everything, and the held-out answers (copies, recordings, outputs, members)."""
+    everything, usable = np.arange(len(examples.folds)), testable(examples.strata, examples.folds)
     splits = [
         (everything[examples.folds != fold], everything[usable & (examples.folds == fold)])
         for fold in np.unique(examples.folds[usable])
@@ -79,25 +68,18 @@ def _fit_and_hold_out(
     classes = [examples.classes_in(seen) for seen, _ in splits]
     readers, outputs = {}, []
     for name, columns in views.items():
-        view = features[:, columns].astype(float)
-        shrinkages, ordered = VIEWS[name]
-        options = (settings.loss_weights[2], tuple(settings.shrinkage * each for each in shrinkages), ordered)
-        readers[name] = fit_members(view, whole, *options)
+        copies = np.stack([each[:, columns] for each in features], dtype=float)
+        shrinkages = tuple(settings.shrinkage * each for each in VIEWS[name].shrinkages)
+        options = (settings.loss_weights[2], shrinkages, VIEWS[name].ordered)
+        readers[name] = fit_members(copies[0], whole, *options)
         answers = []
         for (seen, held), design, present in zip(splits, designs, classes, strict=True):
-            reader = fit_members(view[seen], design, *options)
-            answers.append(np.zeros((len(held), *readers[name].shape[1:]), np.float32))
-            answers[-1][:, present] = np.tensordot(view[held], reader[:-1], 1) + reader[-1]
-        outputs.append(np.concatenate(answers))
+            reader = fit_members(copies[0, seen], design, *options)
+            answers.append(np.zeros((len(copies), len(held), *readers[name].shape[1:]), np.float32))
+            answers[-1][:, :, present] = np.tensordot(copies[:, held], reader[:-1], 1) + reader[-1]
+        outputs.append(np.concatenate(answers, axis=1))
     known = np.repeat(classes, [len(held) for _, held in splits], axis=0)
-    return readers, np.concatenate(outputs, axis=2), known, np.concatenate([held for _, held in splits])
-
-
-def _swapped(outputs: np.ndarray, design: Design, rng: np.random.Generator) -> np.ndarray:
-    """The answers as they would be under other recordings' confounders, so that leaning on them earns nothing."""
-    response = design.response(outputs).astype(np.float32)
-    other = response[rng.permutation(len(response))]
-    return np.concatenate([outputs - response + other, outputs - response - other])
+    return readers, np.concatenate(outputs, axis=3), known, np.concatenate([held for _, held in splits])
 
 
 def _history(outputs: np.ndarray, weights: np.ndarray, truth: HeldOut, longest: int = 16) -> dict[str, np.ndarray]:

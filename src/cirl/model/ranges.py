@@ -23,6 +23,12 @@ def fit_ranges(columns: dict[str, list[Any]], steps: int) -> Ranges:
     return ranges
 
 
+def widened(ranges: Ranges, more: Ranges) -> Ranges:
+    """The bounds that hold both."""
+    pairs = {name: (bounds, more.get(name)) for name, bounds in ranges.items()}
+    return {name: [min(*old, *new), max(*old, *new)] if old and new else old for name, (old, new) in pairs.items()}
+
+
 def out_of_range(ranges: Ranges, confounder: Any, count: int, steps: int) -> np.ndarray:
     """Confounders are matched by name or, where either side has no names, by position."""
     columns = as_columns(confounder)

@@ -31,11 +31,11 @@ def _symptoms(raw: Array) -> tuple[Array, Array, Array, Array]:
 
 
 def fit_faults(raw: np.ndarray, alive: np.ndarray) -> Weights:
-    repeats, missing, low, high = (np.concatenate(each) for each in zip(*map(_symptoms, chunks(raw)), strict=True))
+    repeats, missing, _, _ = (np.concatenate(each) for each in zip(*map(_symptoms, chunks(raw)), strict=True))
     # Robust limits: a few faulty recordings in training must not excuse the fault.
     usual, often = np.quantile(repeats, [0.5, 0.98], axis=0)
     limit = often + 0.5 * (often - usual) + max(0.08, 2.5 / raw.shape[2]) + 1 / len(raw)
-    lively = np.quantile(repeats, 0.8, axis=0) < 0.5
+    lively = np.quantile(repeats, 0.9, axis=0) < 0.5
     limit = np.where(lively & (raw.shape[2] >= 16), np.minimum(limit, 0.9), limit)
     least, greatest = np.fmin.reduce(raw, axis=(0, 2)), np.fmax.reduce(raw, axis=(0, 2))
     span = greatest.astype(float) - least
@@ -52,6 +52,15 @@ def fit_faults(raw: np.ndarray, alive: np.ndarray) -> Weights:
     }
 
 
+def widened_faults(weights: Weights, raw: np.ndarray) -> Weights:
+    """Limits that also admit the levels of these healthy recordings."""
+    new = fit_faults(raw, weights["faults.alive"])
+    return {
+        name: widest(weights[name], new[name])
+        for name, widest in (("faults.low", np.minimum), ("faults.high", np.maximum))
+    }
+
+
 def novelty(weights: Weights, task: Array, rest: Array, errors: Array | None) -> Array:
     """(batch,): how unlike training a recording is. It is unfamiliar above 0."""
     xp = task.__array_namespace__()
@@ -60,7 +69,7 @@ def novelty(weights: Weights, task: Array, rest: Array, errors: Array | None) ->
 
 
 def _distances(weights: Weights, task: Array, rest: Array, errors: Array | None) -> Array:
-    """Distances from the nearest class in `z_task`, from the usual `z_confounder`, and from the decoder's rebuilding."""
+    """How far from the nearest class in `z_task`, from the usual `z_confounder`, and from being rebuilt."""
     xp = task.__array_namespace__()
     offsets = (task @ weights["novelty.whitening"])[:, None, :] - weights["novelty.classes"]
     squares = [xp.min(xp.mean(offsets * offsets, axis=2) * weights["novelty.tightness"], axis=1)]
@@ -98,11 +107,11 @@ def fit_novelty(
         inverse_or_zero(distances.std(axis=0), 1e-6),
     )
     weights["novelty.threshold"] = np.zeros(1)
-    weights["novelty.threshold"] += _threshold(novelty(weights, task, rest, errors))
+    weights["novelty.threshold"] += threshold(novelty(weights, task, rest, errors))
     return {name: value.astype(np.float32) for name, value in weights.items()}
 
 
-def _threshold(scores: np.ndarray) -> float:
+def threshold(scores: np.ndarray) -> float:
     """The score that 2% of new ordinary recordings should pass. With too few to show it, extend their tail."""
     ordered, rank = np.sort(scores), (1 - _REFUSED) * (len(scores) + 1)
     tail = ordered[len(ordered) * 3 // 4 :]

@@ -56,7 +56,7 @@ class Settings(BaseModel):
         """Of the reconstruction, the task and the adversary."""
         if not self.invariant:
             return 0.0, 1.0, 0.0
-        usual = 0.3 if self.preset == "paper" else 6.0
+        usual = 0.3 if self.preset == "paper" else 10.0
         return (
             self.reconstruction_weight,
             self.task_weight,

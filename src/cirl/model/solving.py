@@ -11,6 +11,7 @@ from cirl.model.mixing import Mixture
 from cirl.model.network import Network
 
 _LOSS_TOLERANCE = 1.01  # a narrower z_task may cost this much held-out loss
+_KEPT_VARIANCE = 0.95  # and must keep this much, since a loss on few groups is noisy
 _READINGS = 12
 _SPARE_COMPONENTS = 6
 
@@ -26,7 +27,7 @@ class Solution:
 
 
 def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixture) -> Solution:
-    encoder, head, held_task = _task_code(mixture)
+    encoder, head, held_task = _task_code(mixture, features)
     task = features @ encoder[:-1] + encoder[-1]
     task[mixture.rows] = held_task  # the decoder must learn from codes as noisy as new recordings' will be
     sources = columns(channels, "levels", "shapes", "roughness")
@@ -61,22 +62,24 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
     return Solution(network, weights, held_task, held_rest[mixture.rows], held_errors[mixture.rows])
 
 
-def _task_code(mixture: Mixture) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The encoder of the narrowest code that answers as well as the mixture, its head, and the held-out codes.
 
     A direction that the task does not need is room for the confounder to hide in.
     """
-    centre = mixture.outputs.mean(axis=0)
-    centred = mixture.outputs - centre
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
-    widest = max(1, len(centre) - 1)
-    widths = np.unique(np.append(np.geomspace(1, widest, 12).astype(int), widest))
+    outputs = _apply(mixture.reader, features)
+    centre = outputs.mean(axis=0)
+    variances, axes = np.linalg.eigh((outputs - centre).T @ (outputs - centre))
+    kept, axes, centred = np.cumsum(variances[::-1]), axes[:, ::-1], mixture.outputs - centre
+    widest = max(1, len(centre) - 1)  # logits sum to zero
+    narrowest = min(widest, 1 + int(np.sum(kept < _KEPT_VARIANCE * kept[-1])))
+    widths = np.unique(np.geomspace(narrowest, widest, 8).round().astype(int))
     candidates = np.stack([centred @ axes[:, :width] @ axes[:, :width].T + centre for width in widths], axis=-1)
     loss, scale = mixture.truth.loss(candidates)
     # A class that was never held out has no say in the loss, so nothing that might serve it is cut.
-    tested = len(centre) == 1 or mixture.truth.target.any(axis=0).all()
+    tested = mixture.truth.target.any(axis=0).all()
     choice = int(np.argmax(loss <= _LOSS_TOLERANCE * loss[-1])) if tested else -1
-    axes = axes[:, : widths[choice]] if tested else axes
+    axes = axes[:, : widths[choice]]
     encoder = mixture.reader @ axes
     encoder[-1] -= centre @ axes
     head = scale[choice] * np.vstack([axes.T, centre])
@@ -84,7 +87,7 @@ def _task_code(mixture: Mixture) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _confounder_code(inputs: np.ndarray, task: np.ndarray, confounders: np.ndarray) -> np.ndarray:
-    """A layer that reads the confounders from the sensors, and then the main things that neither they nor the task explain."""
+    """A layer that reads the confounders from the sensors, and then the most that they and the task leave over."""
     readings = _ridge(inputs, confounders, 2e-4)
     code = np.hstack([task, _apply(readings, inputs)])
     left = inputs - _apply(_ridge(code, inputs, 1e-3), code)

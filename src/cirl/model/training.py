@@ -15,8 +15,8 @@ from cirl.model.losses import Batch, losses, task_loss
 from cirl.model.network import Network
 
 BATCH_SIZE = 32
-HISTORY = ("reconstruction", "task", "confounder", "validation_loss", "validation_score")
-HISTORY += ("reconstruction_weight", "task_weight", "adversary_weight")
+_LOSSES = ("reconstruction", "task", "confounder", "validation_loss", "validation_score")
+HISTORY = (*_LOSSES, "reconstruction_weight", "task_weight", "adversary_weight")
 _EPOCHS_A_CALL = 8  # Python hears Ctrl-C between calls
 _WEIGHT_BOUNDS = np.array([[0.5, 0.5, 0.1], [2.0, 2.0, 0.5]], np.float32)  # the paper's search ranges
 _ADAM = optax.scale_by_adam(eps=1e-7)
@@ -74,7 +74,7 @@ def train(
         count=np.int32((~held_out).sum()),
         key=np.uint32(rng.integers(2**32)),
         learning_rate=np.float32(schedule.learning_rate),
-        patience=np.int32(schedule.patience if stops_early else schedule.epochs),
+        patience=np.int32((stops_early and schedule.patience) or schedule.epochs),
     )
     # Built in NumPy, since each eager JAX call on a new shape would compile a program of its own.
     shapes = jax.eval_shape(lambda: [_ADAM.init(player) for player in _players(learned)])

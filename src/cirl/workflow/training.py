@@ -5,12 +5,14 @@ from itertools import count
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from cirl.errors import CirlError
 from cirl.model import CIRLClassifier, CIRLRegressor
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
+from cirl.workflow.answering import matched
 
 Model = CIRLClassifier | CIRLRegressor
 
@@ -43,7 +45,11 @@ def train(
 ) -> Model:
     """A fitted model that remembers how its recordings were read."""
     model, epochs = build(recordings, settings), count(1)
-    on_epoch = progress and (lambda model, losses: progress(next(epochs), model.refine_epochs or model.max_epochs))
+
+    def on_epoch(*_: object) -> None:
+        if progress:
+            progress(next(epochs), model.max_epochs if model.preset == "paper" else model.refine_epochs)
+
     model.fit(recordings.X, recordings.y, recordings.confounder, _groups(recordings), on_epoch=on_epoch)
     model.channels_, model.step_seconds_ = recordings.channels, recordings.step_seconds
     model.reading_ = recordings.reading
@@ -54,3 +60,23 @@ def _groups(recordings: Recordings) -> np.ndarray | None:
     """Without groups, duplicates must still stay on one side of the model's inner splits."""
     twins = recordings.about["twin"]
     return twins.to_numpy() if recordings.groups is None and twins.duplicated().any() else recordings.groups
+
+
+def adapt(model: Model, recordings: Recordings) -> Model:
+    """A copy of the model, updated from a few labelled recordings that were read with its settings."""
+    names, values = recordings.about["recording"], matched(model, recordings)
+    labels = pd.Series(recordings.y, index=names.index, dtype=object)
+    if labels.isna().any():
+        raise CirlError(
+            f"{names[labels.isna().idxmax()]}: has no label. Give it one with --label, --path or --manifest."
+        )
+    faults = model.assess(values).get("faulty_channels")
+    if faults is not None:
+        row = faults.astype(bool).idxmax()
+        raise CirlError(
+            f"{names[row]}: has a sensor fault in {faults[row]}, which the model must not learn. Leave it out."
+        )
+    if isinstance(model, CIRLClassifier):
+        spelling = {str(label).strip().casefold(): label for label in model.classes_}
+        labels = labels.map(lambda label: spelling.get(str(label).strip().casefold(), label))
+    return model.adapt(values, labels.to_numpy(), recordings.confounder)

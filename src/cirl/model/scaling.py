@@ -29,7 +29,7 @@ def _response(weights: Weights, values: Array, present: Array, baseline: int, lo
     ambient = lower + remainder
     divides = weights["scaling.divides"] > 0
     divisor = xp.where(divides & (xp.abs(ambient) > 1e-3 * xp.abs(typical)), ambient, typical)
-    change = (values - lower - remainder) / divisor  # x / ambient - 1, without the cancellation that loses faint signals
+    change = (values - lower - remainder) / divisor  # x / ambient - 1, without its loss of faint signals
     return xp.where(divides, _signed_log(change), change) if logarithmic else change
 
 

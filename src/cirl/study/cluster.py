@@ -73,7 +73,7 @@ class Cluster:
         """Wait for one or more to end, but not for ever on a cluster that has no worker."""
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < WORKERLESS_SECONDS:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._client.as_current():
                 return self._dask.wait(futures, _LOOK_SECONDS, "FIRST_COMPLETED").done
             if self._client.nthreads():
                 last_seen = time.monotonic()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError
 from cirl.study.cluster import Cluster
@@ -57,7 +57,7 @@ def run_jobs(
     if _in_job.get():  # the cores are taken already
         ended = ((position, work(shared, task)) for position, task in enumerate(tasks))
     elif cluster and not local:
-        ended = cluster.run(partial(_on_worker, work), shared, tasks)
+        ended = cluster.run(partial(_as_job, work), shared, tasks)
     else:
         ended = _on_threads(work, shared, tasks, min(jobs or cpu_count(), cpu_count()))
     with closing(ended):
@@ -73,20 +73,17 @@ def run_jobs(
 def _on_threads(work: Callable, shared: object, tasks: Sequence, cores: int) -> Any:
     """Threads share the data and JAX's compiled programs, which run without the interpreter's lock."""
     parallel = Parallel(max(1, min(cores, len(tasks))), prefer="threads", return_as="generator_unordered", batch_size=1)
+    pools = ThreadpoolController()
 
     def numbered(position: int) -> tuple[int, object]:
-        return position, _as_job(work, shared, tasks[position])
+        return position, _as_job(work, shared, tasks[position], pools)
 
-    with threadpool_limits(1):
+    with pools.limit(limits=1):  # BLAS has one limit for the process, which no job must lift as it ends
         yield from parallel(map(delayed(numbered), range(len(tasks))))
 
 
-def _on_worker(work: Callable, shared: object, task: object) -> object:
-    with threadpool_limits(1):
-        return _as_job(work, shared, task)
-
-
-def _as_job(work: Callable, shared: object, task: object) -> object:
+def _as_job(work: Callable, shared: object, task: object, pools: ThreadpoolController | None = None) -> object:
     context = copy_context()
     context.run(_in_job.set, True)
-    return context.run(work, shared, task)
+    with (pools or ThreadpoolController()).limit(limits=1):  # OpenMP has one for each thread
+        return context.run(work, shared, task)

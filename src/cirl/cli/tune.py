@@ -1,0 +1,75 @@
+"""`cirl tune`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+import tomli_w
+
+from cirl.cli.console import printable, progress
+from cirl.cli.data_options import DataOptions
+from cirl.cli.model_options import ModelOptions
+from cirl.cli.work_options import WorkOptions, check_resumable
+from cirl.output import as_csv, check_writable, write_file
+
+if TYPE_CHECKING:
+    from cirl.recordings import Recordings
+    from cirl.workflow import ModelSettings
+
+
+def tune(
+    *paths: Path,
+    out: Path,
+    trials: int = 50,
+    batch: int = 4,
+    model: ModelOptions | None = None,
+    work: WorkOptions | None = None,
+    data: DataOptions | None = None,
+) -> None:
+    """Search for the model's best settings. Run it again to resume, or to add trials.
+
+    Parameters
+    ----------
+    paths
+        Files or folders of recordings.
+    out
+        The folder for settings.toml, results.json and trials.csv.
+    trials
+        How many settings to try in all.
+    batch
+        How many trials are proposed together, and so can run at once. Raise it for many cores.
+    """
+    from cirl.study import jobs, tuning
+
+    model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
+    settings, file = model.settings(data), out / "settings.toml"
+    check_resumable(out, (file.name, "results.json", "trials.csv"), paths)
+    check_writable(file, [data.settings] if data.settings else [])
+    with jobs.on_cluster(work.cluster):
+        recordings = data.read(paths, **model.reading())
+        with progress("Tuning") as update:
+            found = tuning.tune(
+                recordings, settings, trials=trials, batch=batch, folder=out, jobs=work.jobs, progress=update
+            )
+    write_file(out / "trials.csv", as_csv(found.trials))
+    write_file(out / "results.json", json.dumps(found.results, indent=2, allow_nan=False) + "\n")
+    _save(file, found.settings, data, recordings)
+
+    best, pruned = found.results["best"], (found.trials["state"] == "pruned").sum()
+    winner = f"Trial {best['trial']} did best" if best["trial"] else "None did better than the untuned model"
+    lines = [f"{trials} trials, {pruned} of them pruned, on {found.results['objective']}.", f"{winner}:"]
+    for name, value in best["settings"].items():
+        lines.append(f"  {name} = {', '.join(value) if isinstance(value, list) else f'{value:.3g}'}")
+    print(printable("\n".join([*lines, found.results["caution"], f"Train with: --settings {file}"])))
+
+
+def _save(file: Path, settings: "ModelSettings", data: DataOptions, recordings: "Recordings") -> None:
+    """The two tables are written in turn, so they go to a draft that replaces the file in one step."""
+    draft = file.with_name(f".{uuid4().hex}.partial")
+    try:
+        write_file(draft, tomli_w.dumps({"model": settings.model_dump(exclude_unset=True, exclude_none=True)}))
+        data.save(draft, recordings)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

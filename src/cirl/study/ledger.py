@@ -1,0 +1,89 @@
+"""Finished jobs on disk, so that a study that was stopped goes on where it left off."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from cirl.errors import CirlError, CirlWarning
+from cirl.output import check_writable, write_file
+from cirl.study.jobs import Progress, run_jobs
+from cirl.study.provenance import as_json
+
+FINISHED = ".finished"
+Folder = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A JSON file a job. With no folder, nothing is kept."""
+
+    folder: Path | None = None
+
+    def run(
+        self, work: Callable, shared: object, tasks: Mapping[str, object], jobs: int | None, progress: Progress | None
+    ) -> dict[str, Any]:
+        """Each named task's result as JSON would give it back, whether it was found or has just been worked out."""
+        results: dict[str, Any] = {}
+        for name in tasks if self.folder else ():
+            with suppress(FileNotFoundError, ValueError):  # a damaged entry is worked out again
+                results[name] = json.loads(self._file(name).read_bytes())
+        missing = [name for name in tasks if name not in results]
+
+        def keep(position: int, result: object) -> None:
+            name = missing[position]
+            results[name] = as_json(result)
+            if self.folder:
+                write_file(self._file(name), json.dumps(results[name]))
+            if progress:
+                progress(len(results), len(tasks))
+
+        run_jobs(work, shared, [tasks[name] for name in missing], jobs=jobs, keep=keep)
+        return {name: results[name] for name in tasks}
+
+    def _file(self, name: str) -> Path:
+        return Path(self.folder or "", f"{name}.json")
+
+
+@contextmanager
+def open_ledger(folder: Folder, identity: dict[str, Any]) -> Iterator[Ledger]:
+    """The ledger under `folder`, for one run at a time. `identity` holds all that the results depend on."""
+    if folder is None:
+        yield Ledger()
+        return
+    home = Path(folder, FINISHED)
+    check_writable(home / "identity.json")
+    home.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(home / "lock")  # the system frees it when its holder dies
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        warnings.warn(f"{folder}: another run is working here. Waiting for it to end.", CirlWarning, stacklevel=1)
+        lock.acquire()
+    try:
+        _claim(home, as_json(identity))
+        yield Ledger(home)
+    finally:
+        lock.release()
+
+
+def _claim(home: Path, identity: dict[str, Any]) -> None:
+    """Until a job has finished there, a folder is free for any study."""
+    file = home / "identity.json"
+    if not set(home.glob("*.json")) - {file}:
+        write_file(file, json.dumps(identity))
+    mend = "Choose another --out, or delete that folder to start afresh."
+    try:
+        before = dict(json.loads(file.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError) as error:
+        raise CirlError(f"{file}: is missing or damaged, so the work beside it cannot be trusted. {mend}") from error
+    for key in identity | before:
+        if (then := before.get(key)) != (now := identity.get(key)):
+            change = "on other data" if key == "data" else f"with {key} = {then!r}, where this run has {now!r}"
+            raise CirlError(f"{home.parent}: holds work that was done {change}. {mend}")

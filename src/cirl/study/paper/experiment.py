@@ -1,0 +1,90 @@
+"""One data set under the paper's protocol: a fold tests, the next validates, and the others train."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, is_regressor
+
+from cirl.errors import CirlError
+from cirl.model.confounders import as_matrix
+from cirl.recordings.recordings import Recordings
+from cirl.study.design import Design
+from cirl.study.features import window_means
+from cirl.study.provenance import fingerprint
+from cirl.study.splits import Split, make_splits
+from cirl.workflow import ModelSettings, build
+
+FOLDS = 5
+_TRACE_WINDOWS = 32
+
+
+class Fold(NamedTuple):
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Experiment:
+    estimator: BaseEstimator
+    design: Design
+    folds: list[Fold]
+    confounder: str
+    """The name of what the probes read."""
+    humidity: np.ndarray
+    """Its values, a row a recording. A row is all NaN or has none."""
+
+    @classmethod
+    def of(cls, recordings: Recordings, settings: ModelSettings) -> Self:
+        estimator = build(recordings, settings)
+        if is_regressor(estimator):
+            raise CirlError("The paper's tables are of classes, and these labels are quantities. Use `cirl evaluate`.")
+        design = Design.of(recordings, regression=False, folds=FOLDS)
+        return cls(estimator, design, _folds(design, settings.seed), *_probed(design))
+
+    @property
+    def splits(self) -> list[Split]:
+        return [Split(fold.train, fold.test) for fold in self.folds]
+
+    def describe(self) -> dict[str, Any]:
+        units, sizes = self.design.units, np.mean([list(map(len, fold)) for fold in self.folds], axis=0)
+        return {
+            "recordings": len(self.design.y),
+            "classes": len(self.design.classes),
+            "folds": len(self.folds),
+            "shares": "/".join(f"{size / len(self.design.y) * 100:.0f}" for size in sizes),
+            "kept_whole": units.kind,
+            "units": units.count,
+            "confounder": self.confounder,
+            "fingerprint": fingerprint(self.design.recordings),
+        }
+
+
+def _folds(design: Design, seed: int) -> list[Fold]:
+    splits = make_splits(design.recordings, folds=FOLDS, seed=seed)
+    folds = [
+        Fold(np.intersect1d(this.train, after.train), np.intersect1d(this.train, after.test), this.test)
+        for this, after in zip(splits, [*splits[1:], splits[0]], strict=True)
+    ]
+    if any(len(set(design.y[fold.train])) < 2 or not len(fold.validation) for fold in folds):
+        raise CirlError(
+            f"The paper's protocol holds out two folds at a time, and with each {design.units.kind} kept whole "
+            f"({design.units.count} in all) that leaves fewer than two classes to train on. Record each class in "
+            "three or more groups, or choose another --group."
+        )
+    return folds
+
+
+def _probed(design: Design) -> tuple[str, np.ndarray]:
+    """The humidity trace with its gaps bridged; without one, the first category that varies, one-hot."""
+    if design.humidity:
+        cells = list(design.recordings.confounders[design.humidity.name])
+        traces = as_matrix(cells, int(np.quantile([np.size(cell) for cell in cells], 0.5, method="higher")))
+        windows = pd.DataFrame(window_means(traces, min(_TRACE_WINDOWS, traces.shape[1])))
+        return design.humidity.name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
+    for confounder in design.confounders:
+        if confounder.categories is not None and np.ptp(confounder.categories) > 0:
+            return confounder.name, confounder.measures[confounder.name]
+    raise CirlError("The paper's study needs a confounder that varies, such as humidity. Name it with --confounder.")

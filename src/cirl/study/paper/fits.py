@@ -1,0 +1,79 @@
+"""The study's two kinds of job: a search on one fold, and a fit on one fold with all that is measured of it."""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from cirl.study.paper.experiment import Experiment, Fold
+from cirl.study.probes import beyond_label, probe_score
+from cirl.study.splits import Split
+from cirl.study.staging import answers, fit_with
+from cirl.study.tuning.objective import Problem
+from cirl.study.tuning.search import best, search
+from cirl.study.tuning.space import Space
+
+_PROBED_EPOCHS = {round(1.4**power) for power in range(40)}  # a probe costs more than an epoch
+_FEWEST_PROBED = 3
+
+
+class Job(NamedTuple):
+    experiment: str
+    fold: int
+    settings: dict[str, Any]
+    traced: bool = False
+    """Whether to probe the codes during training too."""
+    trials: int = 0
+
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(json.dumps(self, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def run_search(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
+    """The best settings on the fold's validation recordings. Its test recordings play no part."""
+    experiment = experiments[job.experiment]
+    estimator, fold = clone(experiment.estimator).set_params(**job.settings), experiment.folds[job.fold]
+    problem = Problem(estimator, experiment.design, [Split(fold.train, fold.validation)])
+    records = search(problem, Space.of(estimator), job.trials, estimator.random_state)
+    return Space.settings(records[best(records)]["point"])
+
+
+def run_fit(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
+    experiment = experiments[job.experiment]
+    design, fold = experiment.design, experiment.folds[job.fold]
+    epochs: list[dict[str, float]] = []
+
+    def trace(model: Any, losses: dict[str, float]) -> None:
+        probed = _probes(model, experiment, fold) if len(epochs) + 1 in _PROBED_EPOCHS else {}
+        epochs.append({"epoch": len(epochs) + 1, **losses, **probed})
+
+    if job.settings["preset"] == "paper":
+        model = fit_with(experiment.estimator, job.settings, design, *fold[:2], trace if job.traced else None)
+        history = model.history_
+        kept = np.lexsort((history["validation_loss"], -history["validation_score"]))[0]
+        training = {"epoch": kept + 1, "reconstruction_loss": history["reconstruction"][kept]}
+    else:  # it stops on nothing, and does its own validating
+        model, training = fit_with(experiment.estimator, job.settings, design, np.union1d(*fold[:2])), {}
+    measures = training | _probes(model, experiment, fold)
+    return {"probabilities": answers(model, design, fold.test), "measures": measures, "epochs": epochs}
+
+
+def _probes(model: Any, experiment: Experiment, fold: Fold) -> dict[str, float]:
+    """Fresh probes, fitted on the training recordings' codes and scored on the test recordings'."""
+    design, known = experiment.design, ~np.isnan(experiment.humidity[:, 0])
+    train, test = fold.train[known[fold.train]], fold.test[known[fold.test]]
+    if min(len(train), len(test)) < _FEWEST_PROBED:
+        return {}
+    rows, seen, new = np.concatenate([train, test]), slice(len(train)), slice(len(train), None)
+    X, humidity, basis = [design.recordings.X[row] for row in rows], experiment.humidity[rows], design.label_basis[rows]
+    codes = {"task": model.transform(X)} | ({"confounder": model.confounder_code(X)} if model.invariant else {})
+    found: dict[str, float] = {}
+    for name, code in codes.items():
+        whole = probe_score(code[seen], humidity[seen], code[new], humidity[new])
+        found |= {f"{name}_mse": whole.mse, f"{name}_r2": whole.r2}
+    # Where the label goes with humidity, even a perfect z_task gives that much away.
+    code, left = beyond_label(codes["task"], basis, seen), beyond_label(humidity, basis, seen)
+    return found | {"task_r2_beyond_label": probe_score(code[seen], left[seen], code[new], left[new]).r2}

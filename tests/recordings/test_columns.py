@@ -48,6 +48,10 @@ def test_columns_whose_names_say_nothing_are_judged_by_their_values(log):
     assert recordings.roles["beta"] == "unused: counter"
 
 
+def test_infinity_in_an_unknown_column_is_no_clock(log):
+    assert read_text(log(alpha=["inf", "inf", *log()["MQ2"][2:]]).to_csv(index=False)).reading["time"] == "time"
+
+
 def test_letters_in_a_run_are_sensors():
     rows = np.random.default_rng(0).uniform(200, 900, (6, 11))
     text = "\n".join([",".join("ABCDEFGHIJK"), *(",".join(map(str, row)) for row in rows)])

@@ -67,6 +67,8 @@ FORMS = {
     "totals": lambda head, rows: [head, *rows, "Total,3600.00,18000.00,540.00"],
     "stray quote": lambda head, rows: [head, *rows[:3], '"oops', *rows[3:]],
     "colour codes": lambda head, rows: [head, *(f"\x1b[32m{row}\x1b[0m" for row in rows), "\0\0\0"],
+    "arrival times": lambda head, rows: [f"10:00:01.250 -> {line}" for line in [head, *rows]],
+    "terminal log": lambda head, rows: [f"[2024-03-14 10:00:01.250] {line}" for line in [head, *rows]],
     "units in cells": lambda head, rows: [head, *(f"{row} %" for row in rows)],
 }
 

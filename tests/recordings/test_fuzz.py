@@ -17,12 +17,14 @@ from cirl.recordings.summary import as_json, describe
 ROUNDS = int(os.environ.get("CIRL_FUZZ_ROUNDS", 60))
 SCRAPS = [
     *'",;\t \n\r#.-:{}[]0\0\x1f', "", "1e308", "-1e308", "1e999", "9" * 30, "-200", "4294967295", "nan", "null", "true",
-    "{}", "[]", "[[]]", '"\\ud800"', "²", "٣", "é", "24:61:00", "31/02/2024", "0001-01-01", "Total", "air", "time", "label",
+    "{}", "[]", "[[]]", '"\\ud800"', "²", "٣", "é", "24:61:00", "31/02/2024", "0001-01-01", "Total", "air",
+    "time", "label",
 ]  # fmt: skip
 OPTIONS = [
     {"window": 3}, {"window": "4s"}, {"baseline": 2}, {"length": "3s"}, {"step": "0.7s"}, {"step": 2}, {"group": "day"},
     {"marker": "#"}, {"sensor_rows": True}, {"regression": True, "label": "humidity"}, {"confounder": "label"},
-    {"recording": "label"}, {"phase": "label", "ambient": "air"}, {"time": "MQ2"}, {"time": "label"}, {"separator": ";"},
+    {"recording": "label"}, {"phase": "label", "ambient": "air"}, {"time": "MQ2"}, {"time": "label"},
+    {"separator": ";"},
     {"decimal": "comma"}, {"channels": "*"}, {"group": "humidity"}, {"confounder": "time"}, {"ignore": "MQ2"},
 ]  # fmt: skip
 

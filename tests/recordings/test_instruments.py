@@ -48,6 +48,12 @@ def test_a_bosch_file_that_lost_power_keeps_its_whole_scans(write, codes):
     assert "damaged-rows" in codes(recordings)
 
 
+def test_a_garbled_bosch_row_costs_one_scan(write, codes):
+    recordings = read(write("a.bmerawdata", bosch().encode().replace(b" 2105,", b" 2\xff05,")))
+    assert [x[0, 0] for x in recordings.X] == [0, 100, 1000, 1100, 2000]
+    assert "damaged-rows" in codes(recordings)
+
+
 def test_a_bosch_scan_cannot_be_windowed(write):
     with pytest.raises(CirlError, match="one scan of 10"):
         read(write("a.bmerawdata", bosch()), window=30)

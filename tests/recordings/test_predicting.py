@@ -46,6 +46,16 @@ def test_rows_without_a_header_take_the_training_files_columns(reading, log, hol
     holds(read_text(log(temp=20).to_csv(header=False, index=False), **reading, predicting=True), log())
 
 
+def test_bare_sensor_values_are_enough(reading, log, holds):
+    table = log(time=None, humidity=None)
+    holds(read_text(table.to_csv(header=False, index=False), **reading, predicting=True), table)
+
+
+def test_a_log_that_was_not_cut_is_reported(log, codes):
+    reading = read_text(log().to_csv()).reading
+    assert codes(read_text(log(60).to_csv(), **reading, predicting=True)) >= {"too-long"}
+
+
 def test_a_channel_that_no_file_has_is_an_error(reading, write, log):
     with pytest.raises(CirlError, match=r"x\.csv: lacks the channel 'MQ3'"):
         read(write("x.csv", log(MQ3=None)), **reading, predicting=True)

@@ -20,7 +20,7 @@ def test_clean_files_have_no_problems(folder):
     assert read(folder({})).problems == ()
 
 
-@pytest.mark.parametrize("cell", [-200, -999, 4294967295, "4.294967e+09", "inf", "", "NaN", "#N/A", "ERR", 9999])
+@pytest.mark.parametrize("cell", [-200, -999, 65535, 4294967295, "4.294967e+09", "inf", "", "NaN", "#N/A", "ERR", 9999])
 def test_a_stand_in_for_a_missing_value_is_never_a_value(cell, log):
     values = [*range(300, 305), cell, *range(306, 312)]
     assert read_text(log(MQ2=values).to_csv(index=False), missing=9999).X[0][0].tolist() == list(range(300, 312))

@@ -55,7 +55,7 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
         ]
         if not as_text.all():
             unit = _units(column.numbers, table.owner, spelt[name], clock, table.sources[0].name, settings, notes)
-            seconds = np.where(np.abs(column.numbers) < 1e20, column.numbers, np.nan) * unit
+            seconds = _finite(column.numbers) * unit
             serial = (unit == DAY) & (column.numbers > EXCEL_1970)
             clock.seconds[rows] = np.where(serial, (seconds - EXCEL_1970 * DAY).round(3), seconds)
             absolute[rows] = (clock.seconds[rows] > _UNIX[0]) & (clock.seconds[rows] < _UNIX[1])
@@ -84,6 +84,10 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
     clock.seconds[~(np.abs(clock.seconds) < 1e15)] = np.nan
     clock.dated = settled and bool(np.bincount(logs.owner, absolute).all())
     return clock
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values) < 1e20, values, np.nan)
 
 
 def _stamps(column: Column, dates: bool = False, most: int | None = None) -> Stamps:
@@ -122,7 +126,7 @@ def _rank(logs: Logs, name: str) -> int:
     column = logs.columns(name)[next(at for at, other in enumerate(logs.tables) if other is table)]
     if column is None or (kind not in ("time", "date", None) and bare(name) != "t"):
         return 0
-    values, dated, has_clock = column.numbers[:2000], False, True
+    values, dated, has_clock = _finite(column.numbers[:2000]), False, True
     if not column.is_numeric:
         stamps = _stamps(column, kind == "date", 2000)
         days = np.fmin(*stamps.days)
@@ -162,7 +166,7 @@ def _units(
     unit = named if named and named != time_unit_in(clock.name or "") else settings.time_unit or named
     firsts = np.flatnonzero(np.r_[True, np.diff(owner) != 0])
     stops = np.r_[firsts[1:], len(values)]
-    values = np.where(np.abs(values) < 1e20, values, np.nan)
+    values = _finite(values)
     low, high = over(np.fmin, values, firsts, stops), over(np.fmax, values, firsts, stops)
     serial = (low > 36526) & (high < 60000) & ((high - low) / (stops - firsts) < 0.045) & (high > low)
     evident = np.where(serial, DAY, _unix_unit(high)) * (unit is None)

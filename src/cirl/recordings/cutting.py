@@ -53,7 +53,7 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Not
         return _by_phase(logs, series, new, roles.phase, settings, notes, predicting)
     if settings.marker:
         new |= _marked(logs, series, settings.marker, predicting)
-    elif roles.recording is None:
+    elif roles.recording is None and settings.recording != "none":
         new |= series.restarted | _changes(logs, series, roles, settings, notes)
     if settings.window:
         new |= series.paused
@@ -71,7 +71,9 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes
     for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
         found = _lasting_changes(row_codes(logs, series, name or "")[0], name or "", logs, series, notes)
         restless = (2 * over(np.add, found, series.starts, series.stops) > counts) & (counts > 20)
-        if restless.any() and name == roles.label and settings.window != "1":
+        if name == roles.label and roles.regression and len(counts) > 1:
+            found &= ~np.repeat(restless, counts)  # each file is a recording, with its mean as its target
+        elif restless.any() and name == roles.label and settings.window != "1":
             mend = (
                 "--window to average it" if roles.regression else "--recording, or --window 1 if a row is a recording"
             )

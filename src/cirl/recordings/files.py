@@ -40,7 +40,7 @@ def read_tables(
             notes.add("unreadable-file", f"Passed over, since the file {cause}", [name], "file")
             continue
         if parts is None:
-            notes.add("empty-file", "Files with no data rows were passed over", [name], "file")
+            notes.empty([name])
         elif not parts:
             notes.add("no-data", "Files with no rows of numbers were passed over", [name], "file")
         reader.add(parts or [])

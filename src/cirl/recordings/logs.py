@@ -122,18 +122,25 @@ def _named(tables: list[Table], settings: Settings, notes: Notes, predicting: bo
     headed = [table for table in tables if table.headed]
     given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
     header = settings.learned.get("header") or (list(_usual(headed).columns) if headed else [])
-    named = []
+    # A live feed has no label, and often nothing but the sensors.
+    layouts = [
+        header,
+        [name for name in header if name != settings.label],
+        [n for n in header if n in (settings.channels or ())],
+    ]
+    layouts, named = layouts if predicting else layouts[:1], []
     for table in tables:
         width, files = len(table.columns), [source.name for source in table.sources]
         if not table.headed and len(given) == width:
             table = table.renamed(distinct(name or unnamed(at) for at, name in enumerate(given)))
         elif not table.headed and given and not predicting:
             raise CirlError(f"{files[0]}: has {width} columns, and --columns names {len(given)}. Name them all.")
-        elif len(header) == width and list(table.columns) != header:
-            by_position = header == list(map(unnamed, range(width)))
-            if by_position or not table.headed:
-                table = table.renamed(header)
-                notes.add("by-position", "With no names to match, columns were matched by position", files, "file")
+        elif not table.headed or header == list(map(unnamed, range(width))):
+            names = next((names for names in layouts if len(names) == width), None)
+            if names and names != list(table.columns):
+                table = table.renamed(names)
+                text = f"With no names to match, the columns were taken for {some(names)}"
+                notes.add("by-position", text, files, "file")
         named.append(table)
     return named
 

@@ -24,6 +24,12 @@ class Notes:
             self._places.setdefault((code, text, unit), {}).update(places)
             self._counts[code, text, unit] = self._counts.get((code, text, unit), 0) + count
 
+    def damaged(self, rows: Iterable[str]) -> None:
+        self.add("damaged-rows", "Damaged or cut-off rows were left out", rows, "row")
+
+    def empty(self, files: Iterable[str]) -> None:
+        self.add("empty-file", "Files with no data rows were passed over", files, "file")
+
     def doubt(self, place: str, question: str, guess: str) -> None:
         """Stop at an ambiguity; or, when guessing is allowed, note the guess."""
         if not self.guessing:

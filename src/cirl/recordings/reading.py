@@ -81,6 +81,9 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
     values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
+        uncut = about["recording"][grid.sizes > 3 * settings.learned.get("longest", np.inf)]
+        text = "Some recordings are far longer than any in training; to cut a log, see --window and --exposures"
+        notes.add("too-long", text, uncut, "recording")
         about = about.drop(columns=[part for part in ("label", "group") if part in about and about[part].isna().any()])
     else:
         values, grid, about, channels = _fit_for_training(
@@ -92,7 +95,7 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
     about.insert(2, "twin", quality.find_twins(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, describer, grid)
 
-    learned |= clock.learned | _learned(logs, roles, channels, about, settings)
+    learned |= clock.learned | {"longest": int(grid.sizes.max())} | _learned(logs, roles, channels, about, settings)
     resolved = {
         "channels": channels,
         "confounder": roles.confounders or ["none"],

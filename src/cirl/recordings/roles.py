@@ -134,7 +134,7 @@ def _numbers_recordings(logs: Logs, name: str) -> bool:
 
 def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predicting: bool) -> str | None:
     candidates = [name for name in free if logs.kinds[name] == "label"]
-    candidates = candidates or [name for name in free if bare(name) in ("gas", "sample") and not logs.is_numeric(name)]
+    candidates = candidates or [name for name in free if bare(name) == "gas" and not logs.is_numeric(name)]
     if settings.regression and not candidates:
         candidates = [name for name in free if logs.kinds[name] == "reference"]
     candidates = [name for name in candidates if name in logs.facts or logs.words(name).values]

@@ -108,10 +108,13 @@ def _is_switch(spread: np.ndarray) -> bool:
 
 
 def _possibly_weather(logs: Logs, ranges: dict[str, np.ndarray], notes: Notes) -> dict[str, str]:
-    """Without a header, columns that stay in the range of temperature or humidity, beside far larger ones."""
+    """Without a header, first or last columns in the range of temperature or humidity, unlike the others."""
     mild = [name for name, (low, middle, high) in ranges.items() if low > -40 and middle > 5 and high <= 125]
     others = [abs(middle) for name, (_, middle, _) in ranges.items() if name not in mild]
-    if not mild or len(mild) > 4 or len(others) < len(mild) or 5 <= np.median(others) <= 200:
+    names = list(ranges)
+    if not 0 < len(mild) <= min(4, len(others)) or mild not in (names[: len(mild)], names[-len(mild) :]):
+        return {}
+    if 5 <= np.median(others) <= (200 if len(mild) > 1 else 15 * ranges[mild[0]][1]):
         return {}
     question = (
         f"has no header, and {some(mild)} may be temperature, pressure or humidity. "

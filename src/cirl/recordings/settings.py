@@ -63,7 +63,7 @@ class Options(BaseModel):
     step: Text | None = None
     """The time between steps of the common grid, such as 0.5s. By default the files' usual one."""
     recording: Text | None = None
-    """The column that tells the recordings of one long table apart; 'none' for none."""
+    """The column that tells the recordings of one long table apart; 'none' keeps each file whole."""
     marker: Text | None = None
     """Start a recording at each line that holds this text."""
     phase: Text | None = None

@@ -12,7 +12,7 @@ from cirl.recordings.settings import Settings
 from cirl.recordings.table import Source
 
 _OVERFLOWS = (2**32 - 1, 2**31 - 1)
-_NEGATIVE = (-200, -999, -999.9, -999.99, -9999, -99999, -999999)
+_SUSPECTS = (-200, -999, -999.9, -999.99, -9999, -99999, -999999, -32768, 65535)
 _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
 
 
@@ -36,11 +36,14 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
         size = np.abs(values)
         overflows = [np.abs(size - limit) <= 2e-7 * limit for limit in _OVERFLOWS]  # also once rounded to float32
         stand_ins.append(np.any([*overflows, size >= _HUGE], axis=0))
-    for number in (*_NEGATIVE, -127) if logs.kinds.get(name) == "temperature" else _NEGATIVE:
-        if low <= number and (found := values == number).any():
-            # A signal that has been zeroed may pass through -200 on its way; a stand-in has no neighbours.
-            nearby = (values < number / 2) & (values > 2 * number) & ~np.isin(values, _NEGATIVE)
-            stand_ins.append(found & (np.bincount(logs.owner, nearby) == 0)[logs.owner])
+    for number in (*_SUSPECTS, -127) if logs.kinds.get(name) == "temperature" else _SUSPECTS:
+        if low <= number <= high and (found := values == number).any():
+            # A zeroed signal may pass through -200, and a strong one reach 65535; a stand-in has no neighbours.
+            others = ~np.isin(values, (*_SUSPECTS, number)) & ~np.isnan(values)
+            share = values / number
+            apart = np.bincount(logs.owner, others & (share > 0.5) & (share < 2)) == 0
+            railed = (np.bincount(logs.owner, others) == 0) & (number > 0)
+            stand_ins.append(found & (apart & ~railed)[logs.owner])
     for found in stand_ins:
         if found.any():
             text = f"The value {values[found.argmax()]:.10g} in '{name}' counts as missing"

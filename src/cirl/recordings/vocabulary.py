@@ -20,15 +20,15 @@ _KINDS = (
     ("temperature", "t", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|suhu|температура|\w*温度\w*"),
     ("date", "date|datum|fecha|tanggal|日期|дата", "date"),
     ("time", "ts|s|ms|us|secs?|seconds?|msec|mins?|minutes?|hours?|xvalue|createdat|tempo|temps|hora|heure|epoch|unix",
-     r"time|times|timestamp|datetime|uptime|runtime|millis|milliseconds|micros|elapsed|clock|zeit|uhrzeit|zeitstempel"
+     r"time|times|timestamp|datetime|uptime|runtime|millis|milliseconds|micros|elapsed|clock|rtc|zeit|uhrzeit|zeitstempel"
      r"|tiempo|waktu|время|\w*时间\w*"),
     ("pressure", "p", r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
     ("altitude", "", "alt|altitude|elevation|lat|latitude|lon|lng|longitude"),
-    ("battery", "", "bat|batt|battery|vbat|vbatt|vcc|vdd|vin|vref|supply|rssi|snr"),
+    ("battery", "", "bat|batt|battery|vbat|vbatt|vcc|vdd|vin|vref|supply|rssi|snr|soc"),
     ("reference", "ppm|ppb|age|weight|bmi", "tvc|cfu|dose|concentration|conc|gt|truth|label|class|target"
      "|prediction|score"),
     ("sensor", r"(voc|nox|iaq|aq)index|no", ""),
-    ("counter", "n|nr|i|k|num|number|unnamed[0-9]*", "index|idx|count|counter|seq|sequence|row|line|step|tick|ticks"
+    ("counter", "n|nr|i|k|num|number|unnamed[0-9]*", "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
      "|setpoint|button|relay|crc|checksum|marker|event|phase|stage"),

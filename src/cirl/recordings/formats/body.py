@@ -15,7 +15,6 @@ from cirl.recordings.numerals import as_columns, matches
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import Source, Table, ranges
 
-_DAMAGED = "Damaged or cut-off rows were left out"
 _REMARKS = "Lines that are not data were passed over; --marker cuts a log at such lines"
 _SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|avg|median|min|max|std|st\.? ?dev|sd|count):?$"
 
@@ -69,7 +68,7 @@ def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
         _remark(sources[owner[line]], int(numbers[line]), text, separator, head, notes)
     for source, size in zip(sources, np.bincount(table.owner[sound], minlength=len(sources)).tolist(), strict=True):
         source.rows = size
-    notes.add("empty-file", "Files with no data rows were passed over", [s.name for s in sources if not s.rows], "file")
+    notes.empty([s.name for s in sources if not s.rows])
     return table.keep(sound)
 
 
@@ -152,7 +151,7 @@ def _remark(source: Source, line: int, text: str, separator: str, head: Head, no
             question = "a second header lists the columns in another order. Split the file there."
             notes.doubt(f"{source.name} line {line}", question, "the first order holds")
     if not re.match(COMMENT, text) and 2 * sum(map(is_value, cells[:50])) > len(cells[:50]):
-        notes.add("damaged-rows", _DAMAGED, [f"{source.name} line {line}"], "row")
+        notes.damaged([f"{source.name} line {line}"])
     else:
         notes.add("remarks", _REMARKS, [source.name], "line")
 
@@ -175,6 +174,6 @@ def without_cut_off_end(source: Source, text: str, separator: str, notes: Notes)
         cut = any(cell.endswith("0") for cell in above) and _decimals(last) < _fixed_decimals(above) > 1
     if not cut:
         return text
-    notes.add("damaged-rows", _DAMAGED, [f"{source.name} last line"], "row")
+    notes.damaged([f"{source.name} last line"])
     source.cut_off = True
     return text[: text.rfind("\n") + 1]

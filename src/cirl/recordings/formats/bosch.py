@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +15,8 @@ from cirl.recordings.table import Column, Source, Table, ranges
 _GAS, _STEP, _SENSOR = "resistance_gassensor", "heater_profile_step_index", "sensor_index"
 _UPTIME = "timestamp_since_poweron"
 _CHUNK = 2**24
+# A byte that belongs in no number becomes a comma, which spoils its row and not the file.
+_SPOIL = bytes(byte if byte in b"0123456789.+-eE\n" else ord(",") for byte in range(256))
 
 
 def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
@@ -52,8 +53,7 @@ def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
         "heater": _named(fields[_SENSOR][rows], heater),
     } | {name: Column.of_numbers(values[rows]) for name, values in fields.items() if name not in (_SENSOR, _UPTIME)}
     implied = {"channels": [_GAS], "time": "time", "time_unit": "s", "step": "1", "window": str(steps)}
-    table = Table(columns, [source], np.zeros(len(rows), int), rows + 1)
-    return replace(table, implied=implied)
+    return Table(columns, [source], np.zeros(len(rows), int), rows + 1, implied=implied)
 
 
 def _parse(source: Source, data: bytes, notes: Notes) -> tuple[dict, dict[str, np.ndarray]]:
@@ -65,7 +65,7 @@ def _parse(source: Source, data: bytes, notes: Notes) -> tuple[dict, dict[str, n
     after = data.find(b'"', opening.end(), closing if closing > 0 else len(data))
     end = data.rfind(b"]", opening.end(), after if after > 0 else closing if closing > 0 else len(data))
     if closing < 0:  # the board lost power
-        notes.add("damaged-rows", "Damaged or cut-off rows were left out", [f"{source.name} last line"], "row")
+        notes.damaged([f"{source.name} last line"])
     document = json.loads(data[: opening.end()] + (data[end:] if closing > 0 else b"]}}"))
     keys = [column["key"] for column in document["rawDataBody"]["dataColumns"]]
     chunks = (data[at : min(at + _CHUNK, end)] for at in range(opening.end(), end, _CHUNK))
@@ -79,12 +79,12 @@ def _parse(source: Source, data: bytes, notes: Notes) -> tuple[dict, dict[str, n
         return "skip"
 
     table = pa.csv.read_csv(
-        pa.BufferReader(block.replace(b"true", b"1").replace(b"false", b"0") + b"\n"),
+        pa.BufferReader(block.replace(b"true", b"1").replace(b"false", b"0").translate(_SPOIL) + b"\n"),
         pa.csv.ReadOptions(column_names=keys, use_threads=False),
         pa.csv.ParseOptions(invalid_row_handler=skip),
         pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.float64())),
     )
-    notes.add("damaged-rows", "Damaged or cut-off rows were left out", damaged, "row")
+    notes.damaged(damaged)
     return document, {name: table[name].to_numpy() for name in keys}
 
 

@@ -16,11 +16,17 @@ from cirl.recordings.recordings import some
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import Source
 
+# What Arduino's monitor and terminal programs put before each line. Lines arrive in bursts, so it is a poor clock.
+_ARRIVAL = re.compile(r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[\d .]*\] )", re.MULTILINE)
+
 
 def body_of(
     source: Source, text: str, settings: Settings, notes: Notes, like: Head | None = None, separator: str | None = None
 ) -> Body | None:
     """Split text into its head and its rows. `like` is the head of the file before, which is usually the same."""
+    if _ARRIVAL.search(text[:400]):
+        notes.add("arrival-times", "The serial monitor's times of arrival were passed over", [source.name], "file")
+        text = _ARRIVAL.sub("", text)
     if settings.sensor_rows:
         text, separator = (
             _transposed(text, separator or separator_of([line[0] for line in opening(text)], settings)),

@@ -78,7 +78,7 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
         return Head("", tuple(map(unnamed, range(filled))), separator, headed=False)
     line, cells = found
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
-    names = [tidy(cell) or unnamed(at) for at, cell in enumerate(padded)]
+    names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
     limits.check_width(name, len(names))
     return Head(text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled)
 

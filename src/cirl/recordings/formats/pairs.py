@@ -28,9 +28,5 @@ def as_rows(text: str) -> str | None:
 
 
 def _pairs(line: str) -> dict[str, str]:
-    stamp, arrow, line = line[:10000].rpartition("->")  # the time stamp of Arduino's serial monitor
-    pairs = dict(_PAIR.findall(line))
     # In a table's row, a colon belongs to a time or to JSON, and most numbers have no name.
-    if re.search(r"\d", _PAIR.sub("", line)):
-        return {}
-    return {"time": stamp.strip()} | pairs if arrow and pairs else pairs
+    return {} if re.search(r"\d", _PAIR.sub("", line[:10000])) else dict(_PAIR.findall(line[:10000]))

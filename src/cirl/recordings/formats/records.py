@@ -42,7 +42,7 @@ def parse_json(name: str, text: str, notes: Notes) -> Any:
             records = [record for record in records if isinstance(record, dict | list)]
             if 2 * len(records) < len(lines) or not records:
                 raise CirlError(f"{name}: is not valid JSON ({error}). Mend it there.") from error
-            notes.add("damaged-rows", "Damaged or cut-off rows were left out", damaged, "row")
+            notes.damaged(damaged)
             return records
     except RecursionError:
         raise _too_deep(name) from None

@@ -9,13 +9,17 @@ from cirl.model import features, safety
 from cirl.model.arrays import Weights, softmax
 from cirl.model.chain import Chain
 from cirl.model.fitting import Job, descend, pooled, sequences, summaries_of
+from cirl.model.folds import testable
 from cirl.model.members import discriminate
 from cirl.model.memory import with_intercept
+from cirl.model.mixing import Mixture, mix
 from cirl.model.scoring import HeldOut
+from cirl.model.solving import apply, ridge, task_code
+from cirl.model.views import VIEWS
 
 _SHRINKAGES = (0.01, 0.1, 1.0)
 _TRUST_IN_MEMORY = (1.0, 0.1)  # how many new recordings a remembered class mean is worth
-_SHARPNESS = 4.0
+_SHARPNESS = 10.0
 _EPOCHS = 40
 
 
@@ -30,37 +34,72 @@ def adapt(chain: Chain, job: Job) -> Chain:
 
 
 def _solve_again(chain: Chain, job: Job) -> Chain:
-    """Take out the shift that all classes share, then mix the old reader with ones drawn towards the new recordings."""
-    weights, target, folds = chain.weights, job.examples.target, job.examples.folds
+    """Take out the shift that all classes share, then solve for `z_task` anew."""
+    weights, target = chain.weights, job.examples.target
     summary = summaries_of(weights, features.fill(weights, *pooled(weights, job.raw, chain.baseline)))
-    shift = np.mean(summary - with_intercept(target) @ weights["memory.means"], axis=0)
+    shift = _shared_shift(summary - with_intercept(target) @ weights["memory.means"], weights["features.gain"])
     inputs = features.expand(weights, summary - shift).astype(float)
-    readers = _readers(chain, inputs, target)
-
-    shares = np.eye(readers.shape[2])[0]  # with nothing to hold out, the old reader stands
-    scale = 1.0
-    if len(set(folds)) > 1 and job.examples.classes_in(np.arange(len(folds))).all():
-        outputs = np.zeros((len(inputs), *readers.shape[1:]))
-        for fold in np.unique(folds):
-            reader = _readers(chain, inputs[folds != fold], target[folds != fold])
-            outputs[folds == fold] = np.tensordot(inputs[folds == fold], reader[:-1], 1) + reader[-1]
-        truth = HeldOut(target, np.ones(target.shape, bool))
-        loss, scales = truth.loss(outputs)
-        shares = softmax(-_SHARPNESS * np.log(loss)) * scales
-        scale = min(1.0, truth.loss((outputs @ shares)[:, :, None])[1][0])
-
-    # The head stays, so z_task keeps its width and its meaning.
-    reader, width = scale * readers @ shares, chain.network.task_width
-    reader[-1] -= weights["head.out.bias"]
-    encoder = np.vstack([weights["encoder.code.weight"], weights["encoder.code.bias"]])
-    encoder[:, :width] = reader @ np.linalg.pinv(weights["head.out.weight"])
-    changed = {
+    moved = {
         "features.centre": weights["features.centre"] + shift,
         "memory.means": weights["memory.means"] + _constant(target)[:, None] * shift,
-        "encoder.code.weight": encoder[:-1],
-        "encoder.code.bias": encoder[-1],
     }
-    return replace(chain, weights=weights | {name: value.astype(np.float32) for name, value in changed.items()})
+    if testable(job.examples.strata, job.examples.folds).all() or target.shape[1] == 1 < len(set(job.examples.strata)):
+        labels = np.eye(target.shape[1]) if target.shape[1] > 1 else np.array([[-1.0], [1.0]])
+        typical = features.expand(weights, with_intercept(labels) @ weights["memory.means"])
+        encoder, head, _ = task_code(
+            _mixture(chain, inputs, np.mean(features.expand(weights, summary) - inputs, axis=0), job),
+            np.vstack([inputs, typical]),
+        )
+        chain = _with_task_code(chain, encoder, head, np.vstack([inputs, typical]))
+    return replace(chain, weights=chain.weights | {name: value.astype(np.float32) for name, value in moved.items()})
+
+
+def _shared_shift(offsets: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """The mean offset, shrunk by the share of it that so few recordings would show by chance."""
+    mean = offsets.mean(axis=0)
+    chance = np.sum(offsets.var(axis=0) * gain**2) / max(len(offsets) - 1, 1)
+    return mean * max(0.0, 1 - chance / (np.sum((mean * gain) ** 2) + 1e-12))
+
+
+def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) -> Mixture:
+    """The old reader, readers that blend the memory with the new recordings, and one of the new recordings alone."""
+    target, folds = job.examples.target, job.examples.folds
+    readers = _readers(chain, inputs, target, removed)
+    outputs = np.zeros((len(inputs), *readers.shape[1:]))
+    for fold in np.unique(folds):
+        reader = _readers(chain, inputs[folds != fold], target[folds != fold], removed)
+        outputs[folds == fold] = np.tensordot(inputs[folds == fold], reader[:-1], 1) + reader[-1]
+    prior = np.append([0.5, 1.0], np.full(readers.shape[2] - 2, 2 / (readers.shape[2] - 2)))
+    if job.examples.classes_in(np.arange(len(folds))).all() and testable(job.examples.strata, folds).all():
+        views = {name: view.columns(chain.channels, job.rng) for name, view in VIEWS.items() if not view.stepped}
+        fresh = mix([inputs, inputs], views, job.examples, job.settings.model_copy(update={"views": tuple(views)}))
+        readers = np.dstack([readers, fresh.reader])
+        outputs, prior = np.dstack([outputs, fresh.outputs[np.argsort(fresh.rows)]]), np.append(prior, 1.0)
+    truth = HeldOut(target, np.ones(target.shape, bool))
+    shares = softmax(np.log(prior) - _SHARPNESS * np.log(truth.loss(outputs)[0]))
+    if target.shape[1] > 1:
+        shares /= np.sqrt(np.mean(outputs**2, axis=(0, 1))) + 1e-9
+    return Mixture(readers @ shares, np.arange(len(folds)), truth, outputs @ shares, {}, {})
+
+
+def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs: np.ndarray) -> Chain:
+    """The decoder and the novelty check keep reading the old code, as the new one best gives it on `inputs`."""
+    weights, width = chain.weights, chain.network.task_width
+    old = np.vstack([weights["encoder.code.weight"], weights["encoder.code.bias"]])
+    back = ridge(apply(encoder, inputs), apply(old[:, :width], inputs), 0)
+    decoder, whole = weights["decoder.code.weight"], np.hstack([encoder, old[:, width:]])
+    changed = {
+        "encoder.code.weight": whole[:-1],
+        "encoder.code.bias": whole[-1],
+        "head.out.weight": head[:-1],
+        "head.out.bias": head[-1],
+        "decoder.code.weight": np.vstack([back[:-1] @ decoder[:width], decoder[width:]]),
+        "decoder.code.bias": weights["decoder.code.bias"] + back[-1] @ decoder[:width],
+        "novelty.whitening": back[:-1] @ weights["novelty.whitening"],
+        "novelty.classes": weights["novelty.classes"] - back[-1] @ weights["novelty.whitening"],
+    }
+    weights = weights | {name: value.astype(np.float32) for name, value in changed.items()}
+    return replace(chain, network=replace(chain.network, task_width=encoder.shape[1]), weights=weights)
 
 
 def _constant(target: np.ndarray) -> np.ndarray:
@@ -68,14 +107,15 @@ def _constant(target: np.ndarray) -> np.ndarray:
     return np.ones(target.shape[1]) if target.shape[1] > 1 else np.array([0.0, 1.0])
 
 
-def _readers(chain: Chain, inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _readers(chain: Chain, inputs: np.ndarray, target: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """(features + 1, outputs, candidates): the old reader, then those that blend the memory with these recordings."""
     weights, design = chain.weights, with_intercept(target)
     chosen, view = weights["memory.columns"], inputs[:, weights["memory.columns"]]
     old = np.vstack([weights["encoder.code.weight"], weights["encoder.code.bias"]])[:, : chain.network.task_width]
     old = old @ weights["head.out.weight"]
     old[-1] += weights["head.out.bias"]
-    candidates = [old[:, :, None]]
+    unshifted = np.vstack([old[:-1], old[-1] + removed @ old[:-1]])  # the shift may have been chance
+    candidates = [np.dstack([old, unshifted])]
     remembered = _remembered_means(weights, _constant(target))[:, chosen]
     for trust in _TRUST_IN_MEMORY:
         gram = design.T @ design + trust * np.eye(design.shape[1])
@@ -103,6 +143,6 @@ def _familiar_with(chain: Chain, job: Job) -> Chain:
         centres = weights["novelty.classes"].copy()
         centres[shown] = np.linalg.pinv(target[:, shown]) @ encoded.task @ weights["novelty.whitening"]
         weights["novelty.classes"] = centres
-    scores = safety.novelty(weights, encoded.task, encoded.rest, chain.errors(encoded)) + weights["novelty.threshold"]
+    scores = safety.novelty(weights, encoded.task, chain.errors(encoded)) + weights["novelty.threshold"]
     weights["novelty.threshold"] = np.maximum(weights["novelty.threshold"], np.float32(safety.threshold(scores)))
     return replace(chain, weights=weights)

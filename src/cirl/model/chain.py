@@ -74,7 +74,7 @@ class Chain:
         xp, weights = raw.__array_namespace__(), self._weights_for(raw)
         encoded = self.encode(raw)
         faults = safety.sensor_faults(weights, raw)
-        novelty = safety.novelty(weights, encoded.task, encoded.rest, self.errors(encoded))
+        novelty = safety.novelty(weights, encoded.task, self.errors(encoded))
         status = xp.where(xp.max(faults, axis=1) > 0, 2, xp.where(novelty <= 0, 0, 1))
         return Verdict(self.answer(encoded.task), status, faults, novelty)
 

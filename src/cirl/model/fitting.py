@@ -61,7 +61,7 @@ def fit_default(job: Job, given: Weights) -> Fit:
         chain, history = descend(job, chain, inputs[:, None], nothing, job.settings.refine_epochs)
     task = chain.network.encode(chain.weights, inputs[:, None], np.ones((len(raw), 1)))[0]
     task[mixture.rows] = solution.held_task
-    novelty = _fit_novelty(examples, task, mixture.rows, solution.held_rest, solution.held_errors)
+    novelty = _fit_novelty(examples, task, mixture.rows, solution.held_errors)
     return Fit(replace(chain, weights=chain.weights | novelty), history, mixture.view_weights)
 
 
@@ -78,10 +78,10 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     chain, history = descend(job, chain, sequences(chain, raw), held_out, settings.max_epochs)
 
     encoded = (chain.encode(chunk) for chunk in chain.batches(raw))
-    tasks, rests, errors = zip(*((each.task, each.rest, chain.errors(each)) for each in encoded), strict=True)
+    tasks, errors = zip(*((each.task, chain.errors(each)) for each in encoded), strict=True)
     rows = np.flatnonzero(held_out if held_out.any() else ~held_out)
     held_errors = np.concatenate(errors)[rows] if network.rebuilt else None
-    novelty = _fit_novelty(examples, np.concatenate(tasks), rows, np.concatenate(rests)[rows], held_errors)
+    novelty = _fit_novelty(examples, np.concatenate(tasks), rows, held_errors)
     return Fit(replace(chain, weights=chain.weights | novelty), history, {})
 
 
@@ -149,10 +149,8 @@ def _input_weights(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights
     return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0)
 
 
-def _fit_novelty(
-    examples: Examples, task: np.ndarray, rows: np.ndarray, rest: np.ndarray, errors: np.ndarray | None
-) -> Weights:
+def _fit_novelty(examples: Examples, task: np.ndarray, rows: np.ndarray, errors: np.ndarray | None) -> Weights:
     """A quantity has no classes to be far from, so all its recordings count as one."""
     classes = examples.target.argmax(axis=1)
     centres = np.array([task[classes == each].mean(axis=0) for each in range(examples.target.shape[1])])
-    return safety.fit_novelty(task[rows], rest, errors, classes[rows], centres)
+    return safety.fit_novelty(task[rows], errors, classes[rows], centres)

@@ -1,5 +1,8 @@
 """When not to answer: a faulty sensor, or a recording unlike those of training."""
 
+from functools import reduce
+from operator import and_
+
 import numpy as np
 
 from cirl.model.arrays import Array, Weights, chunks, inverse_or_zero, split_missing
@@ -24,9 +27,12 @@ def _symptoms(raw: Array) -> tuple[Array, Array, Array, Array]:
     present = split_missing(raw)[1]
     count = xp.sum(present, axis=2)
     missing = 1.0 - count / xp.maximum(xp.max(count, axis=1, keepdims=True), 1.0)  # padding is no fault
+    # A coarse meter often repeats itself once, and seldom for seven steps.
+    lags = (1, 3, 6) if raw.shape[2] >= 24 else (1,)
     repeats = 0.0 * count
     if raw.shape[2] > 1:
-        repeats = xp.sum(xp.astype(raw[:, :, 1:] == raw[:, :, :-1], raw.dtype), axis=2) / xp.maximum(count - 1.0, 1.0)
+        same = reduce(and_, (raw[:, :, : -lags[-1]] == raw[:, :, lag : raw.shape[2] - lags[-1] + lag] for lag in lags))
+        repeats = xp.sum(xp.astype(same, raw.dtype), axis=2) / xp.maximum(count - float(lags[-1]), 1.0)
     return repeats, missing, xp.min(raw, axis=2), xp.max(raw, axis=2)
 
 
@@ -34,7 +40,7 @@ def fit_faults(raw: np.ndarray, alive: np.ndarray) -> Weights:
     repeats, missing, _, _ = (np.concatenate(each) for each in zip(*map(_symptoms, chunks(raw)), strict=True))
     # Robust limits: a few faulty recordings in training must not excuse the fault.
     usual, often = np.quantile(repeats, [0.5, 0.98], axis=0)
-    limit = often + 0.5 * (often - usual) + max(0.08, 2.5 / raw.shape[2]) + 1 / len(raw)
+    limit = often + 0.5 * (often - usual) + max(0.05, 2.5 / raw.shape[2]) + 1 / len(raw) + 0.3 * (often > 0)
     lively = np.quantile(repeats, 0.9, axis=0) < 0.5
     limit = np.where(lively & (raw.shape[2] >= 16), np.minimum(limit, 0.9), limit)
     least, greatest = np.fmin.reduce(raw, axis=(0, 2)), np.fmax.reduce(raw, axis=(0, 2))
@@ -61,27 +67,24 @@ def widened_faults(weights: Weights, raw: np.ndarray) -> Weights:
     }
 
 
-def novelty(weights: Weights, task: Array, rest: Array, errors: Array | None) -> Array:
+def novelty(weights: Weights, task: Array, errors: Array | None) -> Array:
     """(batch,): how unlike training a recording is. It is unfamiliar above 0."""
     xp = task.__array_namespace__()
-    scores = (_distances(weights, task, rest, errors) - weights["novelty.centre"]) * weights["novelty.gain"]
+    scores = (_distances(weights, task, errors) - weights["novelty.centre"]) * weights["novelty.gain"]
     return xp.sum(xp.maximum(scores, 0.0) ** 2, axis=1) - weights["novelty.threshold"]
 
 
-def _distances(weights: Weights, task: Array, rest: Array, errors: Array | None) -> Array:
-    """How far from the nearest class in `z_task`, from the usual `z_confounder`, and from being rebuilt."""
+def _distances(weights: Weights, task: Array, errors: Array | None) -> Array:
+    """How far `z_task` is from the nearest class, and the recording from the decoder's rebuilding of it."""
     xp = task.__array_namespace__()
     offsets = (task @ weights["novelty.whitening"])[:, None, :] - weights["novelty.classes"]
     squares = [xp.min(xp.mean(offsets * offsets, axis=2) * weights["novelty.tightness"], axis=1)]
     if errors is not None:
-        standard = (rest - weights["novelty.rest_centre"]) * weights["novelty.rest_gain"]
-        squares += [xp.mean(standard * standard, axis=1), xp.mean(errors * weights["novelty.error_gain"], axis=1)]
+        squares.append(xp.mean(errors * weights["novelty.error_gain"], axis=1))
     return (xp.stack(squares, axis=1) + 1e-6) ** (1 / 3)  # the cube root of a chi-square is close to normal
 
 
-def fit_novelty(
-    task: np.ndarray, rest: np.ndarray, errors: np.ndarray | None, classes: np.ndarray, centres: np.ndarray
-) -> Weights:
+def fit_novelty(task: np.ndarray, errors: np.ndarray | None, classes: np.ndarray, centres: np.ndarray) -> Weights:
     """Thresholds from held-out recordings: their codes, decoder errors and classes, and every class's mean code."""
     offsets = task - centres[classes]
     covariance = offsets.T @ offsets / len(task)
@@ -96,18 +99,14 @@ def fit_novelty(
     }
     if errors is not None:
         usual = errors.mean(axis=0)
-        weights["novelty.rest_centre"], weights["novelty.rest_gain"] = (
-            rest.mean(axis=0),
-            inverse_or_zero(rest.std(axis=0), 1e-6),
-        )
         weights["novelty.error_gain"] = inverse_or_zero(usual + 0.1 * usual.mean())
-    distances = _distances(weights, task, rest, errors)
+    distances = _distances(weights, task, errors)
     weights["novelty.centre"], weights["novelty.gain"] = (
         distances.mean(axis=0),
         inverse_or_zero(distances.std(axis=0), 1e-6),
     )
     weights["novelty.threshold"] = np.zeros(1)
-    weights["novelty.threshold"] += threshold(novelty(weights, task, rest, errors))
+    weights["novelty.threshold"] += threshold(novelty(weights, task, errors))
     return {name: value.astype(np.float32) for name, value in weights.items()}
 
 

@@ -22,12 +22,11 @@ class Solution:
     weights: Weights
     held_task: np.ndarray
     """`z_task` of the mixture's held-out rows, and likewise below, from layers that had not seen them."""
-    held_rest: np.ndarray
     held_errors: np.ndarray
 
 
 def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixture) -> Solution:
-    encoder, head, held_task = _task_code(mixture, features)
+    encoder, head, held_task = task_code(mixture, features)
     task = features @ encoder[:-1] + encoder[-1]
     task[mixture.rows] = held_task  # the decoder must learn from codes as noisy as new recordings' will be
     sources = columns(channels, "levels", "shapes", "roughness")
@@ -38,16 +37,15 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
 
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rest = _confounder_code(inputs[rows], task[rows], confounders[rows])
-        return rest, _ridge(np.hstack([task[rows], _apply(rest, inputs[rows])]), rebuilt[rows], 1e-3)
+        return rest, ridge(np.hstack([task[rows], apply(rest, inputs[rows])]), rebuilt[rows], 1e-3)
 
     rest, decoder = fit(np.arange(len(features)))
-    held_rest, held_errors = np.zeros((len(features), rest.shape[1])), np.zeros(rebuilt.shape)
+    held_errors = np.zeros(rebuilt.shape)
     for fold in np.unique(examples.folds):
         held = examples.folds == fold
         fold_rest, fold_decoder = fit(~held)
-        code = np.hstack([task[held], _apply(fold_rest, inputs[held])])
-        held_rest[held] = _apply(rest, inputs[held])
-        held_errors[held] = (_apply(fold_decoder, code) - rebuilt[held]) ** 2
+        code = np.hstack([task[held], apply(fold_rest, inputs[held])])
+        held_errors[held] = (apply(fold_decoder, code) - rebuilt[held]) ** 2
 
     whole_rest = np.zeros((len(encoder), rest.shape[1]))
     whole_rest[np.append(sources, -1)] = rest
@@ -59,15 +57,15 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
     }.items():
         weights |= {f"{name}.weight": layer[:-1].astype(np.float32), f"{name}.bias": layer[-1].astype(np.float32)}
     network = Network(1, features.shape[1], head.shape[1], encoder.shape[1], rest.shape[1], rebuilt.shape[1])
-    return Solution(network, weights, held_task, held_rest[mixture.rows], held_errors[mixture.rows])
+    return Solution(network, weights, held_task, held_errors[mixture.rows])
 
 
-def _task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The encoder of the narrowest code that answers as well as the mixture, its head, and the held-out codes.
 
     A direction that the task does not need is room for the confounder to hide in.
     """
-    outputs = _apply(mixture.reader, features)
+    outputs = apply(mixture.reader, features)
     centre = outputs.mean(axis=0)
     variances, axes = np.linalg.eigh((outputs - centre).T @ (outputs - centre))
     kept, axes, centred = np.cumsum(variances[::-1]), axes[:, ::-1], mixture.outputs - centre
@@ -88,14 +86,14 @@ def _task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _confounder_code(inputs: np.ndarray, task: np.ndarray, confounders: np.ndarray) -> np.ndarray:
     """A layer that reads the confounders from the sensors, and then the most that they and the task leave over."""
-    readings = _ridge(inputs, confounders, 2e-4)
-    code = np.hstack([task, _apply(readings, inputs)])
-    left = inputs - _apply(_ridge(code, inputs, 1e-3), code)
+    readings = ridge(inputs, confounders, 2e-4)
+    code = np.hstack([task, apply(readings, inputs)])
+    left = inputs - apply(ridge(code, inputs, 1e-3), code)
     spare = np.linalg.eigh(left.T @ left)[1][:, ::-1][:, : min(_SPARE_COMPONENTS, inputs.shape[1] // 3)]
     return np.hstack([readings, np.vstack([spare, -inputs.mean(axis=0) @ spare])])
 
 
-def _ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
+def ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
     """A linear layer, the last row its bias."""
     centred = inputs - inputs.mean(axis=0)
     gram = centred.T @ centred / len(inputs) + (penalty + 0.1 / len(inputs)) * np.eye(inputs.shape[1])
@@ -103,5 +101,5 @@ def _ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarra
     return np.vstack([weight, outputs.mean(axis=0) - inputs.mean(axis=0) @ weight])
 
 
-def _apply(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+def apply(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return inputs @ layer[:-1] + layer[-1]

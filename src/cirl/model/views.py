@@ -27,6 +27,11 @@ class View:
     stepped: bool = False
     """Read soft thresholds of the features in their place."""
 
+    def columns(self, channels: int, rng: np.random.Generator) -> np.ndarray:
+        """The features that it reads or thresholds: a random share of them where there are too many."""
+        most = MAX_WIDTH // _KNOTS if self.stepped else MAX_WIDTH
+        return some(columns(channels, *self.kinds, first=self.first), most, rng)
+
 
 VIEWS = {
     "level": View(("levels",), _NARROW, first=1, ordered=True),
@@ -63,8 +68,7 @@ def fit_views(summary: np.ndarray, channels: int, rng: np.random.Generator) -> t
 
     views, sources = {}, np.empty(0, np.int32)
     for name, view in VIEWS.items():
-        chosen = columns(channels, *view.kinds, first=view.first)
-        views[name] = some(chosen, MAX_WIDTH // _KNOTS if view.stepped else MAX_WIDTH, rng)
+        views[name] = view.columns(channels, rng)
         if view.stepped:
             start = summary.shape[1] + _KNOTS * len(sources)
             sources = np.append(sources, views[name]).astype(np.int32)

@@ -4,9 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 
 from cirl.recordings import Recordings
+from cirl.study.checks import run_check
+from cirl.study.checks.check import Evidence
+from cirl.study.design import Design
+from cirl.study.fitting import Bench, run_task
+from cirl.study.plan import plan
 
 AMBIENT = 4
 
@@ -113,3 +118,21 @@ def make():
 @pytest.fixture(scope="session")
 def stand_in():
     return lambda regression=False, **settings: (Regressor if regression else Classifier)(**settings)
+
+
+@pytest.fixture(scope="session")
+def check():
+    """Some checks, on three folds, with only the fits that they read."""
+
+    def run(recordings, estimator, codes, seed=0):
+        design = Design.of(recordings, regression=is_regressor(estimator), folds=3)
+        controls = {"confounder": "confounder-predicts-label", "ambient": "baseline-predicts-label"}
+        planned = plan(design, ["model"], "folds", 3, 1, seed)
+        tasks = [
+            task._replace(explain=0) for task in planned if task.model == "model" or controls.get(task.trial) in codes
+        ]
+        bench = Bench(design, {"model": estimator}, seed)
+        evidence = Evidence(design, tasks, [run_task(bench, task) for task in tasks])
+        return {code: run_check(evidence, code) for code in codes}
+
+    return run

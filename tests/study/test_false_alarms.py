@@ -6,15 +6,12 @@ from collections import Counter
 import pytest
 from scipy.stats import binom
 
-from cirl.study.checks import CHECKS, run_check
-from cirl.study.checks.check import Evidence
-from cirl.study.design import Design
-from cirl.study.fitting import Bench, run_task
-from cirl.study.plan import plan
+from cirl.study.checks import CHECKS
 
 SEEDS = int(os.environ.get("SEEDS", "5"))
 CLEAN = {
     "no groups": {"classes": 3},
+    "2 groups": {"groups": 2},
     "4 groups": {"groups": 4},
     "10 groups": {"groups": 10, "classes": 3},
     "20 groups of one class": {"groups": 20, "pure": True},
@@ -24,36 +21,25 @@ CLEAN = {
 }
 
 
-def statuses(recordings, estimator, regression, seed, codes):
-    """The checks alone: comparators and pictures would only slow this down."""
-    design = Design.of(recordings, regression=regression)
-    tasks = [task._replace(explain=0) for task in plan(design, ["model"], "folds", 3, 1, seed)]
-    if codes == ["no-signal"]:
-        tasks = [task for task in tasks if (task.model, task.trial) == ("model", "held-out")]
-    tasks = [task for task in tasks if task.model == "model" or task.trial != "held-out"]
-    bench = Bench(design, {"model": estimator}, seed)
-    evidence = Evidence(design, tasks, [run_task(bench, task) for task in tasks])
-    return [(code, run_check(evidence, code)["status"]) for code in codes]
-
-
 @pytest.mark.parametrize("name", CLEAN)
-def test_clean_data_raises_next_to_nothing(name, make, stand_in):
+def test_clean_data_raises_next_to_nothing(name, make, stand_in, check):
     regression = CLEAN[name].get("regression", False)
     codes = [code for code in CHECKS if not (code == "label-tied-to-group" and CLEAN[name].get("pure"))]
     counts = Counter()
     for seed in range(SEEDS):
-        counts.update(statuses(make(seed, wet_sensor=3, **CLEAN[name]), stand_in(regression), regression, seed, codes))
+        checks = check(make(seed, wet_sensor=3, **CLEAN[name]), stand_in(regression), codes, seed)
+        counts.update((code, found["status"]) for code, found in checks.items())
     print(f"\n{name}:", {code: f"{counts[code, 'raised']} raised, {counts[code, 'not run']} not run" for code in codes})
     assert sum(counts[code, "raised"] for code in codes) <= binom.ppf(0.99, SEEDS * len(codes), 0.01)
     assert sum(counts[code, "passed"] for code in codes) >= 0.6 * SEEDS * len(codes)
 
 
 @pytest.mark.parametrize("name", CLEAN)
-def test_noise_is_seldom_taken_for_signal(name, make, stand_in):
+def test_noise_is_seldom_taken_for_signal(name, make, stand_in, check):
     regression, seeds = CLEAN[name].get("regression", False), 4 * SEEDS
-    counts = Counter()
-    for seed in range(seeds):
-        noise = make(seed, signal=0, **CLEAN[name])
-        counts.update(statuses(noise, stand_in(regression), regression, seed, ["no-signal"]))
-    print(f"\n{name}: noise passed for signal in {counts['no-signal', 'passed']} of {seeds}")
-    assert counts["no-signal", "passed"] <= binom.ppf(0.99, seeds, 0.025)
+    checks = [
+        check(make(seed, signal=0, **CLEAN[name]), stand_in(regression), ["no-signal"], seed) for seed in range(seeds)
+    ]
+    fooled = sum(found["no-signal"]["status"] == "passed" for found in checks)
+    print(f"\n{name}: noise passed for signal in {fooled} of {seeds}")
+    assert fooled <= binom.ppf(0.99, seeds, 0.025)

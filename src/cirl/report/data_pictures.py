@@ -1,6 +1,7 @@
 """Pictures of the recordings themselves."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def legend(views: dict) -> list[tuple[str, str]]:
     return list(zip(views["labels"], colours(len(views["labels"])), strict=True)) if len(views["labels"]) <= FEW else []
 
 
-def size_for(names: int, before: Sequence[Picture] | None = None) -> dict[str, float]:
+def size_for(names: int, before: Sequence[Picture] | None = None) -> dict[str, Any]:
     """Half the page; or all of it where many names stand side by side, or a gallery's last picture is left alone."""
     alone = before is not None and sum(not one.wide for one in before) % 2 == 0
     return {"width": drawing.WIDE, "height": 2.6} if alone or names > 36 else {}
@@ -115,7 +116,7 @@ def _label_by_group(views: dict, noun: str) -> Picture:
     table = views["label_by_group"]
     counts = table.to_numpy()
     height = max(drawing.HEIGHT, min(60, len(table)) * 0.11 + 1)
-    figure, axes = canvas(**size_for(counts.shape[1]) | {"height": height})
+    figure, axes = canvas(width=size_for(counts.shape[1]).get("width", drawing.WIDTH), height=height)
     count_grid(axes, counts, counts / counts.max() * 0.8)
     name_ticks(axes, "x", list(table.columns))
     name_ticks(axes, "y", views["labels"])

@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 INK, MUTED, FAINT, ACCENT, WARM = "#1c2733", "#5b6877", "#c9d1da", "#1766a6", "#d9730d"
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", "#7db3dc", "#0d3d66"])
@@ -34,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "xtick.color": FAINT,
     "ytick.color": FAINT,
     "xtick.labelcolor": MUTED,

@@ -109,7 +109,7 @@ def _shifts(shifts: dict, confounder: str, metric: str) -> Picture:
                 axes.bar_label(bars, [number(fall[key])], fontsize=8, padding=2)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set(ylabel=metric, ylim=(0, 1.08))
-    caption = f"Trained on half of the recordings, chosen by {confounder}; tested on new ones, alike and unlike."
+    caption = f"Scores on held-out recordings whose {confounder} is like that in training, and unlike it."
     return picture(figure, "Scores under a shift", caption, [_MODELS[model] for model in models])
 
 

@@ -12,7 +12,7 @@ from cirl.errors import CirlError
 from cirl.recordings.recordings import Recordings
 from cirl.study import metrics
 from cirl.study.features import Confounder, ambient_features, sensor_features
-from cirl.study.intervals import Estimate, independent_trials, jackknife
+from cirl.study.intervals import independent_trials, jackknife
 from cirl.study.probes import beyond_label, label_basis
 from cirl.study.splits import strata_of
 from cirl.study.units import Units, crossed
@@ -130,7 +130,19 @@ class Design:
             return 1 - metrics.rmse(self.y[rows], predicted) ** 2 / self.y.var()
         return self.score(rows, predicted)
 
-    def estimate(self, statistic: Callable[[np.ndarray], float], rows: np.ndarray) -> Estimate:
-        """A jackknife for a check. Where units are few, each class within a unit counts as one."""
-        few = self.units.count < _ENOUGH_UNITS
-        return jackknife(statistic, (crossed(self.units.unit, self.strata) if few else self.units.unit)[rows])
+    def p_above_zero(
+        self, statistic: Callable[[np.ndarray], float], rows: np.ndarray, *, of_these: bool, inflation: float = 1
+    ) -> float:
+        """A jackknife test of `statistic(mask over rows)`, over whole units where there are enough.
+
+        A few units give it no power, so each class within a unit may count as one too. For a claim only `of_these`
+        units, each recording may, unless it is a window of a log or its unit holds no other class.
+        """
+        unit = self.units.unit
+        partitions = [unit]
+        if self.units.count < _ENOUGH_UNITS:
+            exchangeable = of_these and self.units.position.max() == 0
+            cells = crossed(unit, self.strata)
+            partitions.append(crossed(cells, np.where(self.trials == 1, self.units.twin, 0)) if exchangeable else cells)
+        estimates = (jackknife(statistic, partition[rows]) for partition in partitions)
+        return min(one._replace(error=one.error * np.sqrt(inflation)).p_above() for one in estimates)

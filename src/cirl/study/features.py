@@ -1,6 +1,7 @@
 """A few plain numbers a recording. Each comes from that recording alone, so nothing here is fitted."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,10 +77,10 @@ class Confounder:
         return cls(name, measures, table)
 
 
-def as_trace(cell: object) -> np.ndarray:
+def as_trace(cell: Any) -> np.ndarray:
     if np.ndim(cell) == 0:
         return np.array([np.nan if pd.isna(cell) else cell], float)
-    return np.asarray(cell, float) if np.size(np.asarray(cell)) else np.array([np.nan])
+    return np.asarray(cell, float) if np.size(cell) else np.array([np.nan])
 
 
 def _summary(trace: np.ndarray, baseline: int | None) -> list[float]:

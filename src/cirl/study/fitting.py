@@ -43,7 +43,7 @@ class Outcome:
     task: Task
     predicted: np.ndarray
     probabilities: np.ndarray | None = None
-    coded: np.ndarray | None = None
+    coded: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     """The rows of both codes: the test recordings, then a sample of the training ones."""
     task_code: np.ndarray | None = None
     confounder_code: np.ndarray | None = None

@@ -23,10 +23,8 @@ def label_tied_to_group(evidence: Evidence) -> Result:
         spread = pd.Series(group).groupby(design.y).agg(["nunique", "size"])
         confined = [str(design.classes[at]) for at in spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]]
         if confined:
-            message = (
-                f"{'Each of ' * (len(confined) > 1)}{some(confined, 5)} comes from a single {noun}, so its odour cannot be told "
-                f"apart from anything else that was special to that {noun}."
-            )
+            names = f"Each of {some(confined, 5)}" if len(confined) > 1 else confined[0]
+            message = f"{names} comes from a single {noun}, so the odour and the {noun} cannot be told apart."
             return Result("raised", message, _MIX, {"confined": confined})
         if noun == "log":  # a log is expected to hold one class
             return Result("passed", "Every class was recorded in two or more logs.")

@@ -131,6 +131,7 @@ def _read(
     design: Design, outcome: Outcome, values: np.ndarray, learn: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows tested, what the probe read there and the truth, both with the label's share taken out."""
+    assert outcome.task_code is not None
     target, basis = values[outcome.coded], design.label_basis[outcome.coded]
     learn, test = (part[np.isfinite(target[part, 0])] for part in (learn, test))
     # Where the probe never saw a label, it could not allow for it.

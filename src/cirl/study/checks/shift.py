@@ -8,16 +8,23 @@ from cirl.study.design import Design
 from cirl.study.splits import Split
 
 _LARGE = 0.1
+_TIED = 0.3
 _WORDS = {
     "wetter": "Trained on the recordings with lower {name}, the model scores {before:z.2f} on new ones like them "
     "and {after:z.2f} on those with higher {name}.",
-    "reversed": "Trained where {name} goes with the label, the model scores {before:z.2f} while that tie holds "
-    "and {after:z.2f} once it is reversed.",
+    "reversed": "Trained where {name} goes with the label, the model scores {before:z.2f} on new recordings that "
+    "follow that tie and {after:z.2f} on those that reverse it.",
 }
 
 
+def trial_of(design: Design, shift: str) -> str:
+    """Data with a tie of their own test the model as it is. A stronger tie would test one that nobody trains."""
+    tied = design.humidity and design.explained_by_label(design.humidity.level[:, None]) >= _TIED
+    return "held-out" if shift == "reversed" and tied else shift
+
+
 def sides(design: Design) -> dict[str, np.ndarray]:
-    """For each shift, 1 for the recordings that train, -1 for those on its far side, and 0 for the rest.
+    """For each shift, 1 for the recordings on its near side, -1 for those on its far side, and 0 for the rest.
 
     Each label is halved at its own median humidity, so that both sides hold the same labels.
     """
@@ -30,7 +37,7 @@ def sides(design: Design) -> dict[str, np.ndarray]:
     if min(np.sum(side > 0), np.sum(side < 0)) < FEWEST:
         return {}
 
-    # The labels that are wetter already train on their wetter half, so that the tie is made stronger.
+    # The near side is the wetter half of the wetter labels, and the drier half of the drier ones.
     typical = by_label.mean()
     wet = np.where(typical.rank(method="first") > typical.count() / 2, 1, -1)[design.strata]
     aligned = side * wet
@@ -46,7 +53,7 @@ def shifted_splits(design: Design, splits: list[Split]) -> dict[str, list[Split]
     found = {}
     for shift, side in sides(design).items():
         parts = [split._replace(train=split.train[side[split.train] > 0]) for split in splits]
-        if all(len(part.train) >= FEWEST // 3 for part in parts):
+        if trial_of(design, shift) == shift and all(len(part.train) >= FEWEST // 3 for part in parts):
             found[shift] = parts
     return found
 
@@ -59,7 +66,7 @@ def fails_under_shift(evidence: Evidence) -> Result:
     shifts = {
         shift: {model: _fall(evidence, model, shift, side) for model in ("model", "plain") if evidence.has(model)}
         for shift, side in sides(design).items()
-        if evidence.has("model", shift)
+        if evidence.has("model", trial_of(design, shift))
     }
     if not shifts:
         raise NotRun(f"Too few recordings of one label differ in {design.humidity.name} to make a shift.")
@@ -82,11 +89,12 @@ def fails_under_shift(evidence: Evidence) -> Result:
 
 def _fall(evidence: Evidence, model: str, shift: str, side: np.ndarray) -> dict[str, float]:
     """One model's score on held-out recordings from the near side and the far side."""
-    design, (rows, predicted, *_) = evidence.design, evidence.of(model, shift)
+    design = evidence.design
+    rows, predicted, *_ = evidence.of(model, trial_of(design, shift))
 
     def score(kept: np.ndarray) -> float:
         return design.part_score(rows[kept], predicted[kept])
 
     near, far = side[rows] > 0, side[rows] < 0
-    estimate = design.estimate(lambda kept: score(kept & near) - score(kept & far), rows)
-    return {"before": score(near), "after": score(far), "fall": float(estimate.value), "p": estimate.p_above()}
+    p = design.p_above_zero(lambda kept: score(kept & near) - score(kept & far), rows, of_these=True)
+    return {"before": score(near), "after": score(far), "fall": score(near) - score(far), "p": p}

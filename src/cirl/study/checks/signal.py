@@ -13,7 +13,7 @@ _LARGE = 0.1
 _OVERLAP = 2
 
 
-def against_chance(design: Design, predictions: Predictions, inflation: float = 1) -> tuple[float, float, float]:
+def against_chance(design: Design, predictions: Predictions, *, control: bool) -> tuple[float, float, float]:
     """The score, the score by chance, and a one-sided p-value for their gap."""
     rows, predicted = predictions.rows, predictions.predicted
     score, chance = design.score(rows, predicted), design.chance(rows, predicted)
@@ -21,8 +21,7 @@ def against_chance(design: Design, predictions: Predictions, inflation: float = 
     def gap(kept: np.ndarray) -> float:
         return design.score(rows[kept], predicted[kept]) - design.chance(rows[kept], predicted[kept])
 
-    estimate = design.estimate(gap, rows)
-    p = estimate._replace(error=estimate.error * np.sqrt(inflation)).p_above()
+    p = design.p_above_zero(gap, rows, of_these=control, inflation=_OVERLAP if control else 1)
     if not design.regression and score > 0:  # the jackknife sees no spread in a handful of right answers
         trials = design.trials[np.unique(rows)].sum()
         p = max(p, float(betainc(score * trials, (1 - score) * trials + 1, chance)))
@@ -31,7 +30,7 @@ def against_chance(design: Design, predictions: Predictions, inflation: float = 
 
 def no_signal(evidence: Evidence) -> Result:
     design = evidence.design
-    score, chance, p = against_chance(design, evidence.of("model"))
+    score, chance, p = against_chance(design, evidence.of("model"), control=False)
     figures = {"score": score, "chance": chance, "p": p}
     if p <= ALPHA:
         return Result("passed", f"The {design.metric} of {score:z.2f} is above chance, {chance:.2f}.", figures=figures)
@@ -73,7 +72,7 @@ def baseline_predicts_label(evidence: Evidence) -> Result:
 
 def _control(evidence: Evidence, trial: str, subject: str, next_step: str) -> Result:
     design = evidence.design
-    tried = [against_chance(design, evidence.of(model, trial), _OVERLAP) for model in ("linear", "forest")]
+    tried = [against_chance(design, evidence.of(model, trial), control=True) for model in ("linear", "forest")]
     results = [((score - chance) / max(1 - chance, 1e-9), p, score, chance) for score, chance, p in tried]
     effect, p, score, chance = max(results, key=lambda one: (is_finding(one[0], _LARGE, one[1]), one[0]))
     measured = f"{subject} the label is predicted at {design.metric} {score:z.2f}, where chance gives {chance:.2f}."

@@ -1,0 +1,91 @@
+"""Each check fires on data rigged to have its fault. test_false_alarms.py is the other half."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cirl.study.checks import CHECKS
+from cirl.study.verdict import verdict
+
+WET = {"wet_sensor": 3, "signal": 1, "tie": 1.5}
+RIGGED = [
+    ("no-signal", {"signal": 0}),
+    ("confounder-predicts-label", {"tie": 1.5}),
+    ("confounder-predicts-label", {"tie": 1.5, "groups": 3}),
+    ("baseline-predicts-label", {"leaky_ambient": 1}),
+    ("label-tied-to-group", {"groups": 6, "pure": True}),
+    ("random-split-inflates", {"groups": 3, "signal": 0, "by_session": 3, "sensors": 20}),
+    ("confounder-in-latent", {"wet_sensor": 3}),
+    ("confounder-in-latent", {"wet_sensor": 3, "groups": 3}),
+    ("prediction-follows-confounder", WET),
+    ("prediction-follows-confounder", WET | {"groups": 4}),
+    ("prediction-follows-confounder", WET | {"groups": 6, "logs": True, "n": 360}),
+    ("fails-under-shift", WET),
+    ("fails-under-shift", WET | {"tie": 0, "groups": 4, "n": 240}),
+]
+
+
+@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize(("code", "fault"), RIGGED)
+def test_a_fault_is_found(code, fault, regression, make, stand_in, check):
+    found = check(make(regression=regression, **fault), stand_in(regression, invariant=False), [code])[code]
+    assert found["status"] == "raised", found["message"]
+    assert found["next_step"]
+
+
+def test_a_model_that_ignores_a_tied_confounder_is_cleared(make, stand_in, check):
+    checks = check(make(groups=10, wet_sensor=3, tie=1.5), stand_in(), CHECKS)
+    assert [code for code in checks if checks[code]["status"] != "passed"] == ["confounder-predicts-label"]
+    assert verdict(list(checks.values()))["level"] == "caution"
+
+
+def test_no_model_is_cleared_where_the_label_fixes_the_confounder(make, stand_in, check):
+    checks = check(make(groups=10, tie=20), stand_in(), CHECKS)
+    for code in ("confounder-in-latent", "prediction-follows-confounder", "fails-under-shift"):
+        assert checks[code]["status"] == "not run"
+        assert "cannot be separated" in checks[code]["message"]
+    assert verdict(list(checks.values()))["level"] == "unsound"
+
+
+@pytest.mark.parametrize("spoilt", [np.nan, 70.0])
+def test_a_confounder_that_is_missing_or_stuck_for_one_class_gives_it_away(spoilt, make, stand_in, check):
+    made = make()
+    humidity = [np.full(10, spoilt) if row % 2 else trace for row, trace in enumerate(made.confounders["humidity"])]
+    made = replace(made, confounders=pd.DataFrame({"humidity": humidity}))
+    assert check(made, stand_in(), ["confounder-predicts-label"])["confounder-predicts-label"]["status"] == "raised"
+
+
+def test_a_category_that_is_the_grouping_is_still_examined(make, stand_in, check):
+    made = make(groups=10, pure=True, by_session=2)
+    made = replace(made, confounders=pd.DataFrame({"day": made.groups}))
+    checks = check(made, stand_in(), ["confounder-predicts-label", "prediction-follows-confounder"])
+    assert {found["status"] for found in checks.values()} == {"raised"}
+
+
+@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize(("offset", "status"), [(0, "passed"), (3, "raised")])
+def test_a_categorical_confounder(offset, status, regression, make, stand_in, check):
+    made = make(signal=1.5, regression=regression)
+    device = np.random.default_rng(0).integers(3, size=len(made))
+    X = [x + offset * at * (np.arange(10) >= 4) * np.arange(5)[:, None] for x, at in zip(made.X, device, strict=True)]
+    made = replace(made, X=X, confounders=pd.DataFrame({"device": [f"nose {at}" for at in device]}))
+    checks = check(made, stand_in(regression), ["confounder-in-latent", "fails-under-shift"])
+    assert [found["status"] for found in checks.values()] == [status, "not run"]
+
+
+def test_dates_reveal_a_tie_that_no_group_was_named_for(make, stand_in, check):
+    made = make()
+    about = made.about.assign(start=made.about["start"] + 86_400 * (made.y == "class 1"))
+    found = check(replace(made, about=about, dated=True), stand_in(), ["label-tied-to-group"])["label-tied-to-group"]
+    assert found["status"] == "raised"
+    assert "single day" in found["message"]
+
+
+def test_a_check_that_cannot_run_says_why_and_the_verdict_is_not_sound(make, stand_in, check):
+    made = make()
+    checks = check(replace(made, baseline=None, confounders=made.confounders[[]]), stand_in(), CHECKS)
+    assert checks.pop("no-signal")["status"] == "passed"
+    assert all(found["status"] == "not run" and " --" in found["message"] for found in checks.values())
+    assert verdict(list(checks.values()))["level"] == "caution"

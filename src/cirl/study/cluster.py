@@ -3,7 +3,7 @@
 import pickle
 import time
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -35,8 +35,8 @@ class Cluster:
         self._sent = None
         self._client.close()
 
-    def run(self, work: Callable, shared: object, tasks: Sequence) -> Generator[tuple[int, Any], None, None]:
-        """Each task's position and result, as they end. A task whose worker dies is run again on another."""
+    def run(self, work: Callable, shared: object, tasks: Sequence, ended: Callable[[int, Any], None]) -> None:
+        """Call `ended(position, result)` for each task. One whose worker dies is run again on another."""
         try:
             data = self._send(shared)
             pending = {
@@ -44,8 +44,8 @@ class Cluster:
                 for at, task in enumerate(tasks)
             }
             while pending:
-                for future in self._ended(list(pending)):
-                    yield pending.pop(future), future.result()
+                for future in self._wait(list(pending)):
+                    ended(pending.pop(future), future.result())
         except self._dask.KilledWorker as error:
             raise CirlError(
                 f"--cluster {self.address}: one job killed several workers in turn, probably for want of memory. "
@@ -69,7 +69,7 @@ class Cluster:
                 self._sent = shared, self._client.submit(pickle.loads, pickle.dumps(shared), pure=False)
         return self._sent[1]
 
-    def _ended(self, futures: list) -> set:
+    def _wait(self, futures: list) -> set:
         """Wait for one or more to end, but not for ever on a cluster that has no worker."""
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < WORKERLESS_SECONDS:

@@ -1,10 +1,12 @@
 """The one place where independent work is spread over cores or machines."""
 
+import ctypes
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
@@ -53,33 +55,51 @@ def run_jobs(
     """
     if jobs is not None and jobs < 1:
         raise CirlError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out to use every core.")
-    cluster, results = _cluster.get(), {}
-    if _in_job.get():  # the cores are taken already
-        ended = ((position, work(shared, task)) for position, task in enumerate(tasks))
-    elif cluster and not local:
-        ended = cluster.run(partial(_as_job, work), shared, tasks)
-    else:
-        ended = _on_threads(work, shared, tasks, min(jobs or cpu_count(), cpu_count()))
-    with closing(ended):
-        for position, result in ended:
+    cluster, results, one_at_a_time = _cluster.get(), {}, threading.Lock()
+
+    def ended(position: int, result: Result) -> None:
+        with one_at_a_time:
             results[position] = result
             if keep:
                 keep(position, result)
             if progress:
                 progress(len(results), len(tasks))
+
+    if _in_job.get():  # the cores are taken already
+        for position, task in enumerate(tasks):
+            ended(position, work(shared, task))
+    elif cluster and not local:
+        cluster.run(partial(_as_job, work), shared, tasks, ended)
+    else:
+        _on_threads(work, shared, tasks, ended, min(jobs or cpu_count(), cpu_count()))
     return [results[position] for position in range(len(tasks))]
 
 
-def _on_threads(work: Callable, shared: object, tasks: Sequence, cores: int) -> Any:
+def _on_threads(work: Callable, shared: object, tasks: Sequence, ended: Callable, cores: int) -> None:
     """Threads share the data and JAX's compiled programs, which run without the interpreter's lock."""
-    parallel = Parallel(max(1, min(cores, len(tasks))), prefer="threads", return_as="generator_unordered", batch_size=1)
-    pools = ThreadpoolController()
+    pools, threads, stopping = ThreadpoolController(), set(), threading.Event()
 
-    def numbered(position: int) -> tuple[int, object]:
-        return position, _as_job(work, shared, tasks[position], pools)
+    def run(position: int) -> None:
+        threads.add(threading.current_thread())
+        if not stopping.is_set():
+            ended(position, _as_job(work, shared, tasks[position], pools))
 
+    parallel = Parallel(max(1, min(cores, len(tasks))), backend="threading", batch_size=1)
     with pools.limit(limits=1):  # BLAS has one limit for the process, which no job must lift as it ends
-        yield from parallel(map(delayed(numbered), range(len(tasks))))
+        try:
+            parallel(map(delayed(run), range(len(tasks))))
+        except BaseException:
+            stopping.set()
+            _stop(threads - {threading.current_thread()})
+            raise
+
+
+def _stop(threads: set[threading.Thread]) -> None:
+    """Ctrl-C reaches only the main thread, and one left running inside JAX would crash Python as it exits."""
+    for thread in filter(threading.Thread.is_alive, threads):
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
+    for thread in threads:
+        thread.join()
 
 
 def _as_job(work: Callable, shared: object, task: object, pools: ThreadpoolController | None = None) -> object:

@@ -74,6 +74,27 @@ def test_local_jobs_keep_to_their_cores():
         assert set.union(*pools) == {1}
 
 
+@pytest.mark.parametrize("error", [KeyboardInterrupt, CirlError])
+def test_a_failure_leaves_no_job_running(error):
+    running, started = set(), threading.Event()
+
+    def work(shared, task):
+        if task == 0:
+            started.wait(1)
+            raise error
+        try:
+            running.add(task)
+            started.set()
+            while True:
+                time.sleep(0.01)
+        finally:
+            running.discard(task)
+
+    with pytest.raises(error):
+        run_jobs(work, None, range(6), jobs=2)
+    assert not running
+
+
 def test_both_workers_work_and_the_data_leaves_once(cluster):
     sent = []
 

@@ -82,6 +82,20 @@ def test_what_surrounds_the_rows_changes_nothing(form, log, holds):
     assert recordings.rows == 12
 
 
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["1.5", " 007", "", "nan", "1e3", "-200", "Total", "#x"]), min_size=3, max_size=5),
+        max_size=4,
+    )
+)
+def test_the_quick_parser_for_commas_agrees_with_the_general_one(log, odd):
+    head, *rows = lines_of(log())
+    text = "\n".join([head, *map(",".join, odd[:1]), *rows, *map(",".join, odd[1:])])
+    quick, general = (read_text(text.replace(",", mark), time="none", separator=mark) for mark in ",|")
+    np.testing.assert_array_equal(quick.X, general.X)
+    assert quick.problems == general.problems
+
+
 def test_left_out_rows_are_reported_with_their_line(log):
     head, *rows = lines_of(log())
     rows[4] = "4,30"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cirl.errors import CirlError
 from cirl.recordings.clock import Clock
 from cirl.recordings.cutting import Pieces, row_codes
 from cirl.recordings.grid import Grid
@@ -90,23 +89,3 @@ class Describer:
             seconds = self.series.seconds[rows]
             about["start"] = np.where(np.isnan(seconds), self.series.position[rows] * (self.series.step or 1), seconds)
         return pd.DataFrame(about)
-
-
-def labelled(about: pd.DataFrame, roles: Roles, notes: Notes) -> np.ndarray:
-    """Which recordings can be trained on."""
-    kept = about["label"].notna().to_numpy()
-    if not kept.any():
-        what = "a number" if roles.regression else "a value"
-        raise CirlError(
-            f"{about['source'][0]}: the label '{roles.label}' has {what} for no recording. Choose a --label."
-        )
-    text = f"Recordings with no {'number' if roles.regression else 'value'} for the label '{roles.label}' were left out"
-    notes.add("no-label", text, about["recording"][~kept], "recording")
-    if roles.group and (lacking := kept & about["group"].isna().to_numpy()).any():
-        question = f"has no value for the group '{roles.group}'. Give it one, or choose another --group."
-        notes.doubt(about["recording"][lacking.argmax()], question, "its file is its group")
-        about["group"] = about["group"].fillna(about["source"])
-    if about["label"].nunique() == 1 and len(about) > 1:
-        text = f"Every recording has the label '{about['label'][kept.argmax()]}', from the {roles.label}"
-        notes.add("one-class", f"{text}; to give others, see --label, --path and --manifest", about["source"][:1])
-    return kept

@@ -1,4 +1,4 @@
-"""Finding the time column, and reading it as seconds."""
+"""Reading the time column as seconds."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from cirl.errors import CirlError
-from cirl.recordings.dates import EXCEL_1970, Stamps, read_stamps
+from cirl.recordings.dates import DAY, EXCEL_1970, read_stamps
 from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, find, no_such_column, select
+from cirl.recordings.names import bare
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import SECONDS, Settings, seconds_in
-from cirl.recordings.table import Column, over, unnamed
+from cirl.recordings.table import over
+from cirl.recordings.time_column import UNIX, finite, holds_dates, stamps_of, time_column, unix_unit
 from cirl.recordings.vocabulary import time_unit_in
-
-DAY = 86400
-_UNIX = (9e8, 4e9)  # the years 1998 to 2096
 
 
 @dataclass
@@ -35,11 +33,11 @@ class Clock:
 
 
 def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -> Clock:
-    name = _time_column(logs, settings, predicting)
+    name = time_column(logs, settings, predicting)
     clock = Clock(name, *np.full((2, len(logs.owner)), np.nan))
     days = np.full((2, len(logs.owner)), np.nan)
     zone, absolute = np.zeros(len(logs.owner)), np.zeros(len(logs.owner), bool)
-    clock.date_column = next((one for one in logs.all_names if one != name and _holds_dates(logs, one)), None)
+    clock.date_column = next((one for one in logs.all_names if one != name and holds_dates(logs, one)), None)
     if clock.date_column:
         words = logs.words(clock.date_column)
         days = read_stamps(pa.array([*words.values, ""]), dates=True).days[:, words.codes]
@@ -55,12 +53,12 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
         ]
         if not as_text.all():
             unit = _units(column.numbers, table.owner, spelt[name], clock, table.sources[0].name, settings, notes)
-            seconds = _finite(column.numbers) * unit
+            seconds = finite(column.numbers) * unit
             serial = (unit == DAY) & (column.numbers > EXCEL_1970)
             clock.seconds[rows] = np.where(serial, (seconds - EXCEL_1970 * DAY).round(3), seconds)
-            absolute[rows] = (clock.seconds[rows] > _UNIX[0]) & (clock.seconds[rows] < _UNIX[1])
+            absolute[rows] = (clock.seconds[rows] > UNIX[0]) & (clock.seconds[rows] < UNIX[1])
         if as_text.any():
-            stamps = _stamps(column, logs.kinds[name] == "date")
+            stamps = stamps_of(column, logs.kinds[name] == "date")
             own = as_text & ~np.isnan(stamps.days).all(axis=0)
             days[:, rows] = np.where(own, stamps.days, days[:, rows])
             clock.seconds[rows][as_text] = np.where(own, np.nan_to_num(stamps.clock), stamps.clock)[as_text]
@@ -86,78 +84,6 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
     return clock
 
 
-def _finite(values: np.ndarray) -> np.ndarray:
-    return np.where(np.abs(values) < 1e20, values, np.nan)
-
-
-def _stamps(column: Column, dates: bool = False, most: int | None = None) -> Stamps:
-    return read_stamps(column.cells[:most].cast(pa.string()), dates=dates)
-
-
-def _holds_dates(logs: Logs, name: str) -> bool:
-    if name in logs.facts:
-        return logs.kinds[name] == "date"
-    column = next(filter(None, logs.columns(name)))
-    if logs.kinds[name] != "date" and (column.is_numeric or logs.kinds[name] is not None):
-        return False
-    stamps = _stamps(column, True, 20)
-    dates = ~np.isnan(stamps.days).all(axis=0)
-    # Unnamed, `10.03.04` could as well be a time of day: a date stays the same from row to row.
-    return dates.mean() > 0.5 and (logs.kinds[name] == "date" or len(column.cells[:20].unique()) <= 2)
-
-
-def _time_column(logs: Logs, settings: Settings, predicting: bool) -> str | None:
-    if settings.time == "none":
-        return None
-    if settings.time:
-        found = find(settings.time, logs.names)
-        if found or predicting:
-            return found
-        raise no_such_column(logs.place, "time", settings.time, logs.names)
-    taken = select([*(settings.channels or ()), *(settings.ignore or ()), settings.label or ""], logs.names)[0]
-    ranks = {name: _rank(logs, name) for name in logs.names if name not in taken}
-    best = max(ranks, key=lambda name: ranks[name], default=None)
-    return best if best and ranks[best] else None
-
-
-def _rank(logs: Logs, name: str) -> int:
-    """How good a clock a column is, judged by the usual files; 0 for none."""
-    table, kind = logs.usual, logs.kinds[name]
-    column = logs.columns(name)[next(at for at, other in enumerate(logs.tables) if other is table)]
-    if column is None or (kind not in ("time", "date", None) and bare(name) != "t"):
-        return 0
-    values, dated, has_clock = _finite(column.numbers[:2000]), False, True
-    if not column.is_numeric:
-        stamps = _stamps(column, kind == "date", 2000)
-        days = np.fmin(*stamps.days)
-        dated, has_clock = not np.isnan(days).all(), not np.isnan(stamps.clock).all()
-        values = days * DAY + np.nan_to_num(stamps.clock) if dated else stamps.clock
-    steps = np.diff(values)[np.diff(table.owner[:2000]) == 0]
-    steps = steps[np.isfinite(steps)]
-    if not steps.any() or np.isfinite(values).mean() <= 0.5:
-        return 0
-    if not column.is_numeric:
-        by_day = not has_clock or not np.nan_to_num(stamps.clock).any()
-        return int((steps != 0).mean() > 0.5) if by_day else 4 + dated
-    unix = bool(_unix_unit(values[np.isfinite(values)][:1]).any()) and (steps >= 0).mean() > 0.95
-    if kind == "time" and len(bare(name)) > 3:
-        return 3 + unix
-    if kind in ("time", "date"):
-        return (3 + unix) * int((steps > 0).mean() > 0.8)
-    usual = np.median(steps)
-    steady = usual > 0 and (steps > 0).mean() > 0.9 and (np.abs(steps - usual) <= usual / 4).mean() > 0.8
-    if bare(name) == "t":  # and not a temperature that creeps up
-        return 2 * int(steady and (name == "t" or values[0] <= usual or unix or time_unit_in(name) is not None))
-    counts = usual == 1 and values[0] in (0, 1)
-    return int(steady and len(steps) > 2 and (unix or (name == unnamed(0) and not counts)))
-
-
-def _unix_unit(values: np.ndarray) -> np.ndarray:
-    """The unit in which each number is a Unix time of these decades, else 0."""
-    units = np.array([1, 1e-3, 1e-6, 1e-9])
-    return ((values[:, None] > _UNIX[0] / units) & (values[:, None] < _UNIX[1] / units)) @ units
-
-
 def _units(
     values: np.ndarray, owner: np.ndarray, spelt: str, clock: Clock, place: str, settings: Settings, notes: Notes
 ) -> np.ndarray:
@@ -166,10 +92,10 @@ def _units(
     unit = named if named and named != time_unit_in(clock.name or "") else settings.time_unit or named
     firsts = np.flatnonzero(np.r_[True, np.diff(owner) != 0])
     stops = np.r_[firsts[1:], len(values)]
-    values = _finite(values)
+    values = finite(values)
     low, high = over(np.fmin, values, firsts, stops), over(np.fmax, values, firsts, stops)
     serial = (low > 36526) & (high < 60000) & ((high - low) / (stops - firsts) < 0.045) & (high > low)
-    evident = np.where(serial, DAY, _unix_unit(high)) * (unit is None)
+    evident = np.where(serial, DAY, unix_unit(high)) * (unit is None)
     if unit is None and not ((evident > 0) | np.isnan(high)).all():
         unit = settings.learned.get("time_unit") or clock.learned.get("time_unit")
         steps = np.diff(values)[(np.diff(owner) == 0) & (evident[owner[1:]] == 0)]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+DAY = 86400
 EXCEL_1970 = 25569
 """The first day of 1970 as a spreadsheet counts days."""
 _STAMP = (

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from cirl.errors import CirlError
-from cirl.recordings.clock import DAY, Clock
+from cirl.recordings.clock import Clock
 from cirl.recordings.cutting import Pieces
-from cirl.recordings.dates import read_stamps
+from cirl.recordings.dates import DAY, read_stamps
 from cirl.recordings.facts import rows_by_file, whole_paths
 from cirl.recordings.logs import Logs
 from cirl.recordings.names import pair, words_of

@@ -36,13 +36,13 @@ class Grid:
 
     @cached_property
     def _between(self) -> np.ndarray:
-        return np.flatnonzero(self.weight > 0)
+        return np.flatnonzero(self.weight != 0)
 
     def sample(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """A column of the logs on the grid, with short gaps closed."""
-        sampled, between = values[rows[self.left]], self._between
-        sampled[between] += self.weight[between] * (values[rows[self.left[between] + 1]] - sampled[between])
-        sampled[np.isnan(self.weight)] = np.nan
+        sampled, between = values.take(rows.take(self.left)), self._between
+        following = values[rows.take(self.left[between] + 1, mode="clip")]
+        sampled[between] += self.weight[between] * (following - sampled[between])
         self._close_short_gaps(sampled)
         return sampled
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from cirl.errors import CirlError
 from cirl.recordings.grid import Grid
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
@@ -20,36 +19,6 @@ def missing_steps(values: list[np.ndarray], grid: Grid) -> tuple[np.ndarray, np.
 
     missing = np.stack([np.isnan(row) for row in values])
     return np.stack([count(row) for row in missing]), count(np.logical_and.reduce(missing))
-
-
-def reliable_channels(lacking: np.ndarray, channels: list[str], about: pd.DataFrame, notes: Notes) -> np.ndarray:
-    """Drop a channel that many recordings lack, or most of one class: its absence would tell the label."""
-    risky = lacking.mean(axis=1) > 0.1
-    if about["label"].dtype.kind != "f" and lacking.any():
-        classes = pd.factorize(about["label"])[0]
-        by_class = np.array([np.bincount(classes, row) for row in lacking])
-        risky |= ((by_class > np.bincount(classes) / 2) & (by_class > 1)).any(axis=1)
-    risky &= (lacking.sum(axis=1) > 1) | lacking.all(axis=1)
-    if risky.all():
-        question = f"no sensor of {some(channels)} has values in nearly all recordings. Choose some with --channels."
-        notes.doubt(about["source"].iloc[lacking[0].argmax()], question, "all are kept")
-        return risky
-    for at in np.flatnonzero(risky):
-        text = f"'{channels[at]}' is not used, since its being missing could give the label away"
-        notes.add("dropped-channel", text, about["recording"][lacking[at]], "recording")
-    return ~risky
-
-
-def with_values(gaps: np.ndarray, grid: Grid, about: pd.DataFrame, kept: np.ndarray, notes: Notes) -> np.ndarray:
-    empty = kept & (2 * gaps > grid.sizes)
-    if not (kept & ~empty).any():
-        raise CirlError(
-            f"{about['source'][0]}: most values are missing, in every recording. Check --time and --channels."
-        )
-    notes.add(
-        "empty-recording", "Recordings that are mostly missing were left out", about["recording"][empty], "recording"
-    )
-    return kept & ~empty
 
 
 def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:

@@ -1,7 +1,6 @@
 """Files to `Recordings`: tables, then roles, order, cutting, the grid and quality."""
 
 from collections.abc import Callable
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings import quality
-from cirl.recordings.about import Describer, labelled
+from cirl.recordings.about import Describer
 from cirl.recordings.clock import Clock, read_clock
 from cirl.recordings.confounders import read_confounders
 from cirl.recordings.cutting import Pieces, cut
@@ -24,6 +23,7 @@ from cirl.recordings.notes import Notes
 from cirl.recordings.pace import Series, put_in_order
 from cirl.recordings.recordings import Recordings
 from cirl.recordings.roles import Roles, assign_roles
+from cirl.recordings.screening import fit_for_training
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import Table
 from cirl.recordings.values import valid_values
@@ -86,9 +86,7 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
         notes.add("too-long", text, uncut, "recording")
         about = about.drop(columns=[part for part in ("label", "group") if part in about and about[part].isna().any()])
     else:
-        values, grid, about, channels = _fit_for_training(
-            values, grid, about, roles, spans["baseline"], settings, notes
-        )
+        values, grid, about, channels = fit_for_training(values, grid, about, roles, spans["baseline"], settings, notes)
     quality.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
     del values
@@ -153,45 +151,6 @@ def _grid(
     if spans["length"]:
         grid = grid.part(np.arange(len(grid.sizes)), np.zeros_like(grid.sizes), grid.sizes.clip(max=spans["length"]))
     return grid
-
-
-def _fit_for_training(
-    values: list[np.ndarray],
-    grid: Grid,
-    about: pd.DataFrame,
-    roles: Roles,
-    baseline: int | None,
-    settings: Settings,
-    notes: Notes,
-) -> tuple[list[np.ndarray], Grid, pd.DataFrame, list[str]]:
-    """Leave out the recordings and channels that would mislead a model."""
-    kept = labelled(about, roles, notes)
-    short = kept & (grid.sizes <= (baseline or 0))
-    if short.sum() == kept.sum():
-        raise CirlError(
-            f"{about['source'][0]}: the ambient phase takes {baseline} steps, and the longest recording has "
-            f"{grid.sizes.max()}. Shorten --baseline; --length and --window count the ambient phase too."
-        )
-    notes.add(
-        "too-short",
-        "Recordings that end within the ambient phase were left out",
-        about["recording"][short],
-        "recording",
-    )
-    missing, gaps = quality.missing_steps(values, grid)
-    kept = quality.with_values(gaps, grid, about, kept & ~short, notes)
-    about = about[kept].reset_index(drop=True)
-    lacking = (missing - gaps > 0.1 * grid.sizes)[:, kept]
-    used = (
-        np.ones(len(values), bool)
-        if settings.channels
-        else quality.reliable_channels(lacking, roles.channels, about, notes)
-    )
-    values = list(compress(values, used))
-    if not kept.all():
-        values = [row[np.repeat(kept, grid.sizes)] for row in values]
-        grid = grid.part(np.flatnonzero(kept), np.zeros(kept.sum(), int), grid.sizes[kept])
-    return values, grid, about, list(compress(roles.channels, used))
 
 
 def _learned(logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: Settings) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from cirl.recordings.recordings import some
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
 
-_SAMPLE = 20_000
+_SAMPLE = 10_000
 
 
 def choose_sensors(

@@ -38,7 +38,12 @@ class Column:
 
     @classmethod
     def of_numbers(cls, values: np.ndarray) -> "Column":
-        return cls(pa.array(values, from_pandas=True), np.asarray(values, float), np.zeros(len(values), bool))
+        return cls.of_arrow(pa.array(values, from_pandas=True))
+
+    @classmethod
+    def of_arrow(cls, cells: pa.Array) -> "Column":
+        numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return cls(cells, numbers, np.zeros(len(cells), bool))
 
     @cached_property
     def is_numeric(self) -> bool:

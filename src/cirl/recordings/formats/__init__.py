@@ -14,7 +14,8 @@ from cirl.recordings.formats.body import Body, table_of
 from cirl.recordings.formats.bosch import bosch_table
 from cirl.recordings.formats.delimited import body_of, sheets_of
 from cirl.recordings.formats.instruments import cyranose_table, edge_impulse_piece, is_cyranose, is_edge_impulse
-from cirl.recordings.formats.records import parse_json, pieces_of, record_tables, with_json_cells_opened
+from cirl.recordings.formats.record_tables import record_tables, with_json_cells_opened
+from cirl.recordings.formats.records import parse_json, pieces_of
 from cirl.recordings.formats.text import CELL, cleaned, decode
 from cirl.recordings.formats.typed import npz_table, parquet_rows, table_from
 from cirl.recordings.notes import Notes

@@ -2,21 +2,26 @@
 
 import re
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from cirl.recordings.formats.damage import sound_rows
 from cirl.recordings.formats.head import Head, is_value
 from cirl.recordings.formats.text import CELL, COMMENT, cells_of
-from cirl.recordings.names import key
+from cirl.recordings.names import key, select
 from cirl.recordings.notes import Notes
 from cirl.recordings.numerals import as_columns, matches
 from cirl.recordings.settings import Settings
-from cirl.recordings.table import Source, Table, ranges
+from cirl.recordings.table import Column, Source, Table, ranges
+from cirl.recordings.vocabulary import kind_of
 
 _REMARKS = "Lines that are not data were passed over; --marker cuts a log at such lines"
-_SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|avg|median|min|max|std|st\.? ?dev|sd|count):?$"
+# Never needed as text, as a label such as `007` is.
+_MEASURED = ("sensor", "humidity", "temperature", "pressure", "altitude")
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,10 @@ class Body:
     text: str
     separator: str
 
+    @property
+    def first_line(self) -> int:
+        return self.head.text.count("\n") + 1
+
     def is_like(self, other: "Body") -> bool:
         ours, theirs = self.head, other.head
         same = ours.names == theirs.names and ours.separator == theirs.separator and ours.headed == theirs.headed
@@ -35,14 +44,65 @@ class Body:
 
 
 def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
+    """The rows of these bodies. Lines that are no data are reported, and kept as their source's remarks."""
+    head, sources = bodies[0].head, [body.source for body in bodies]
+    table, odd = _parsed_at_once(bodies, settings, notes) or _parsed_by_line(bodies, settings, notes)
+    noisy = np.array([source.cut_off for source in sources])
+    noisy[[owner for owner, _ in odd]] = True
+    sound = sound_rows(table, noisy)
+    odd += zip(table.owner[~sound].tolist(), table.lines[~sound].tolist(), strict=True)
+    for owner, found in groupby(sorted(odd), key=lambda place: place[0]):
+        body = bodies[owner]
+        lines = body.text.split("\n")
+        for _, line in found:
+            _remark(body.source, line, lines[line - body.first_line], body.separator, head, notes)
+    for source, size in zip(sources, np.bincount(table.owner[sound], minlength=len(sources)).tolist(), strict=True):
+        source.rows = size
+    notes.empty([source.name for source in sources if not source.rows])
+    return table.keep(sound)
+
+
+def _parsed_at_once(bodies: list[Body], settings: Settings, notes: Notes) -> tuple[Table, list[tuple[int, int]]] | None:
+    """Plain comma-separated rows, straight to numbers, in half the time. None if any line is anything else."""
+    head, sources = bodies[0].head, [body.source for body in bodies]
+    texts = [body.text.rstrip("\n") for body in bodies]
+    data = "\n".join([*texts, ""]).encode()
+    if bodies[0].separator != "," or b"#" in data or any(source.cut_off for source in sources):
+        return None
+    asked = select(filter(None, [settings.label, settings.group, settings.recording]), head.names)[0]
+    types = {
+        name: pa.float64() if kind_of(name) in _MEASURED and name not in asked else pa.string() for name in head.names
+    }
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=head.names, use_threads=False, block_size=len(data)),
+            pyarrow.csv.ParseOptions(ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells = {name: parsed[name].combine_chunks() for name in types}
+    counts = np.array([text.count("\n") + 1 for text in texts])
+    owner = np.repeat(np.arange(len(bodies)), counts)
+    words = {name: pc.utf8_trim_whitespace(cells[name]) for name in types if types[name] == pa.string()}
+    read = as_columns(words, owner, sources, None, notes)
+    columns = {name: read.get(name) or Column.of_arrow(cells[name]) for name in types}
+    if np.logical_and.reduce([np.isnan(column.numbers) for column in columns.values()]).any():
+        return None
+    lines = ranges(np.array([body.first_line for body in bodies]), counts)
+    return Table(columns, sources, owner, lines, head.headed, head.separator), []
+
+
+def _parsed_by_line(bodies: list[Body], settings: Settings, notes: Notes) -> tuple[Table, list[tuple[int, int]]]:
+    """The lines of full width, and the source and number of each other line that is not blank."""
     head, separator, sources = bodies[0].head, bodies[0].separator, [body.source for body in bodies]
     by_source = pc.split_pattern(pa.array([body.text for body in bodies], pa.string()), "\n")
     lines, owner = by_source.flatten(), pc.list_parent_indices(by_source).to_numpy()
-    first_line = np.array([body.head.text.count("\n") + 1 for body in bodies])
-    numbers = np.arange(len(lines)) + (first_line - by_source.offsets.to_numpy()[:-1])[owner]
+    numbers = ranges(np.array([body.first_line for body in bodies]), by_source.value_lengths().to_numpy())
 
-    split = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)) if separator == " " else None
-    split = pc.split_pattern(lines, separator) if split is None else split
+    spaced = separator == " "
+    split = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)) if spaced else pc.split_pattern(lines, separator)
     starts, widths = split.offsets.to_numpy()[:-1], split.value_lengths().to_numpy()
     blank = pc.binary_length(pc.utf8_trim(lines, f" \t\xa0{separator}")).to_numpy() == 0
     whole = ~blank & _of_full_width(split, widths, owner, blank, len(head.names))
@@ -50,26 +110,15 @@ def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
         whole &= ~matches(lines, f"^{COMMENT}")
 
     flat = split.flatten()
-    if separator != " " and any(" " in body.text or (separator != "\t" and "\t" in body.text) for body in bodies):
+    if not spaced and any(" " in body.text or (separator != "\t" and "\t" in body.text) for body in bodies):
         flat = pc.utf8_trim_whitespace(flat)
     starts, widths = starts[whole], widths[whole]
     cells = {name: flat.take(pa.array(starts + at, mask=widths <= at)) for at, name in enumerate(head.names)}
-    del split, flat
+    del by_source, lines, split, flat  # each as large as the text
     decimal = None if separator == "," else settings.decimal
     columns = as_columns(cells, owner[whole], sources, decimal, notes, semicolons=head.separator == ";")
-    table = Table(columns, sources, owner[whole], numbers[whole], head.headed, head.separator)
-    sound = ~(_worded(table) | _partial(table) | _summaries(table))
-    noisy = np.bincount(owner[~whole & ~blank], minlength=len(sources)) + [source.cut_off for source in sources] > 0
-    sound &= ~_missing_decimals(table, np.flatnonzero(noisy[table.owner]))
-
-    whole[whole] = sound
-    odd = np.flatnonzero(~whole & ~blank)
-    for line, text in zip(odd, lines.take(odd).to_pylist(), strict=True):
-        _remark(sources[owner[line]], int(numbers[line]), text, separator, head, notes)
-    for source, size in zip(sources, np.bincount(table.owner[sound], minlength=len(sources)).tolist(), strict=True):
-        source.rows = size
-    notes.empty([s.name for s in sources if not s.rows])
-    return table.keep(sound)
+    odd = list(zip(owner[~whole & ~blank].tolist(), numbers[~whole & ~blank].tolist(), strict=True))
+    return Table(columns, sources, owner[whole], numbers[whole], head.headed, head.separator), odd
 
 
 def _of_full_width(split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank: np.ndarray, names: int) -> np.ndarray:
@@ -86,62 +135,6 @@ def _of_full_width(split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank
     return whole
 
 
-def _worded(table: Table) -> np.ndarray:
-    """Repeated headers, units and messages: rows with as many words as numbers where numbers belong."""
-    numeric = [column for column in table.columns.values() if column.is_numeric]
-    if not any(column.worded.any() for column in numeric):
-        return np.zeros(len(table), bool)
-    words = np.sum([column.worded for column in numeric], axis=0)
-    return (words > 0) & (words >= np.sum([~np.isnan(column.numbers) for column in numeric], axis=0))
-
-
-def _partial(table: Table) -> np.ndarray:
-    """A capture that starts inside a row has its values in the wrong columns, and empty cells after them."""
-    partial = np.zeros(len(table), bool)
-    firsts = (np.cumsum(table.sizes) - table.sizes)[table.sizes > 2]
-    last = [column for column in table.columns.values() if column.is_numeric][-2:]
-    if len(table.columns) > 3 and len(last) == 2:
-        lacking = [np.isnan(column.numbers[firsts]) & ~np.isnan(column.numbers[firsts + 1]) for column in last]
-        empty = [~matches(column.cells.take(firsts), ".") for column in last]
-        partial[firsts] = np.all(lacking + empty, axis=0)
-    return partial
-
-
-def _summaries(table: Table) -> np.ndarray:
-    """Totals and means below the data."""
-    found = np.zeros(len(table), bool)
-    stops, counts = np.cumsum(table.sizes), (table.sizes - 1).clip(0, 6)
-    foot = ranges(stops - counts, counts)
-    for column in table.columns.values():
-        rows = foot[column.worded[foot]]
-        for row in rows[matches(column.cells.take(rows), _SUMMARY)] if len(rows) else ():
-            around = column.cells[row - 1 : stops[table.owner[row]]].to_pylist()
-            found[row] = around.count(around[1]) == 1  # a subject called Max fills more than one row
-    return found
-
-
-def _missing_decimals(table: Table, rows: np.ndarray) -> np.ndarray:
-    """A `0.` after a run of `0.29`s has lost characters, where other lines show the connection to be noisy."""
-    found = np.zeros(len(table), bool)
-    firsts = np.cumsum(table.sizes) - table.sizes
-    for column in table.columns.values() if len(rows) else ():
-        for row in rows[pc.ends_with(column.cells.take(rows), ".").fill_null(False).to_numpy(zero_copy_only=False)]:
-            above = column.cells[max(row - 8, firsts[table.owner[row]]) : row].to_pylist()
-            found[row] |= not column.worded[row] and len(above) == 8 and _fixed_decimals(above) > 1
-    return found
-
-
-def _fixed_decimals(cells: list[str]) -> int:
-    """The number of decimals that all these cells have, else 0."""
-    places = {_decimals(cell or "") for cell in cells}
-    return places.pop() if len(places) == 1 else 0
-
-
-def _decimals(cell: str) -> int:
-    match = re.search(r"[.,](\S*)$", cell)
-    return len(match[1]) if match else 0
-
-
 def _remark(source: Source, line: int, text: str, separator: str, head: Head, notes: Notes) -> None:
     source.remarks.append((line, text.replace(CELL, " ")))
     cells = list(filter(None, cells_of(text, separator)))
@@ -154,26 +147,3 @@ def _remark(source: Source, line: int, text: str, separator: str, head: Head, no
         notes.damaged([f"{source.name} line {line}"])
     else:
         notes.add("remarks", _REMARKS, [source.name], "line")
-
-
-def without_cut_off_end(source: Source, text: str, separator: str, notes: Notes) -> str:
-    """Drop an unfinished last line whose last cell is shorter than those above allow, as `0.0` after `0.05`s."""
-    if text.endswith("\n"):
-        return text
-    *lines, unfinished = text[-20000:].split("\n")
-    mark = None if separator == " " else separator
-    ends = [line.rsplit(mark, 1)[-1].strip() for line in [*lines[-17:], unfinished] if line.strip()]
-    if len(ends) < 5 or not unfinished.strip():
-        return text
-    *above, last = ends[-9:]
-    if not is_value(last):
-        cut = len(set(above)) == 1 and above[0].startswith(last) and 0 < len(last) < len(above[0])
-    elif all(cell.isdecimal() for cell in [*above, last]):
-        cut = len(last) < min(map(len, above)) and 5 * float(last) < min(map(float, above))
-    else:  # only a logger that pads with zeros never writes fewer decimals
-        cut = any(cell.endswith("0") for cell in above) and _decimals(last) < _fixed_decimals(above) > 1
-    if not cut:
-        return text
-    notes.damaged([f"{source.name} last line"])
-    source.cut_off = True
-    return text[: text.rfind("\n") + 1]

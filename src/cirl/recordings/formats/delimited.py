@@ -6,7 +6,8 @@ from itertools import zip_longest
 
 from cirl.errors import CirlError
 from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
-from cirl.recordings.formats.body import Body, without_cut_off_end
+from cirl.recordings.formats.body import Body
+from cirl.recordings.formats.damage import without_cut_off_end
 from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cirl.recordings.dates import read_stamps
+from cirl.recordings.dates import DAY, read_stamps
 from cirl.recordings.formats.archives import unreadable_as
 from cirl.recordings.formats.body import Body
 from cirl.recordings.formats.records import Row
@@ -33,7 +33,7 @@ def cyranose_table(table: Table, bodies: list[Body], settings: Settings, notes: 
     for body, day, clock in zip(bodies, np.where(np.isnan(usual), other, usual), stamps.clock, strict=True):
         if not np.isnan(day):
             body.source.facts["date"] = str(np.datetime64(int(day), "D"))
-            body.source.began = 86400 * day + np.nan_to_num(clock)
+            body.source.began = DAY * day + np.nan_to_num(clock)
     flag = table.columns["Flag"].numbers
     idle = (flag == _IDLE) & (np.bincount(table.owner, flag == _AMBIENT) > 0)[table.owner]
     notes.add(

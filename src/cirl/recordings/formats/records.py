@@ -2,22 +2,14 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from itertools import groupby
 from typing import Any
-
-import pyarrow as pa
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.formats.typed import table_from
 from cirl.recordings.names import distinct, key
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import Settings
-from cirl.recordings.table import Source, Table, unnamed
+from cirl.recordings.table import unnamed
 from cirl.recordings.vocabulary import kind_of
 
 Row = dict[str, Any]
@@ -68,7 +60,7 @@ def _pieces(name: str, node: Any, facts: Row, depth: int) -> Iterator[tuple[Row,
             for record in records:
                 yield from _pieces(name, record, facts, depth + 1)
         else:
-            yield facts, [_row(name, record, depth) for record in records]
+            yield facts, [flat_row(name, record, depth) for record in records]
     elif isinstance(node, dict):
         yield from _pieces_of_object(name, node, facts, depth)
 
@@ -152,7 +144,7 @@ def _as_pairs(items: list[Any]) -> Row | None:
     return None
 
 
-def _row(name: str, record: Row, depth: int) -> Row:
+def flat_row(name: str, record: Row, depth: int) -> Row:
     row: Row = {}
     for field, value in _flat(name, record, depth).items():
         if isinstance(value, list):
@@ -160,59 +152,3 @@ def _row(name: str, record: Row, depth: int) -> Row:
         else:
             row[field] = value
     return row
-
-
-def record_tables(source: Source, pieces: list[tuple[Row, list[Row]]], settings: Settings, notes: Notes) -> list[Table]:
-    pieces = [(facts, rows) for facts, rows in pieces if rows]
-    made = []
-    for number, (facts, rows) in enumerate(pieces, 1):
-        fields = dict.fromkeys(field for row in rows for field in row)
-        limits.check_width(source.name, len(fields))
-        known = {_valid(field): _text(value) for field, value in facts.items() if field not in fields}
-        name = f"{source.name}#{number}" if len(pieces) > 1 else source.name
-        made.append((tuple(fields), Source(name, source.file, source.facts | known), rows))
-    tables = []
-    for names, alike in groupby(made, key=lambda piece: piece[0]):
-        _, sources, rows_of = zip(*alike, strict=True)
-        columns = {_valid(field): _array([row.get(field) for rows in rows_of for row in rows]) for field in names}
-        table = table_from(columns, list(sources), list(map(len, rows_of)), settings, notes)
-        tables.append(replace(table, headed=names != tuple(map(unnamed, range(len(names))))))
-    return tables
-
-
-def _array(values: list[Any]) -> pa.Array:
-    if Counter(map(type, values)).keys() <= {int, float, type(None)}:
-        with suppress(pa.ArrowInvalid, OverflowError):  # whole numbers past 64 bits
-            return pa.array(values)
-    return pa.array(list(map(_text, values)), pa.string())
-
-
-def _text(value: Any) -> str:
-    return "" if value is None else "(nested)" if isinstance(value, dict | list) else _valid(str(value))
-
-
-def _valid(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which is no character."""
-    return text.encode(errors="replace").decode()
-
-
-def with_json_cells_opened(table: Table, settings: Settings, notes: Notes) -> Table:
-    """Replace each column of JSON objects by the objects' fields."""
-    for name, column in table.columns.items():
-        if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith("{"):
-            continue
-        rows, place = [], table.sources[0].name
-        for cell in column.cells.to_pylist():
-            try:
-                rows.append(_row(place, dict(json.loads(cell)), 0))
-            except (ValueError, TypeError, AttributeError, RecursionError):
-                rows.append({})
-        fields = dict.fromkeys(field for row in rows for field in row)
-        limits.check_width(place, len(fields))
-        arrays = {_valid(field): _array([row.get(field) for row in rows]) for field in fields}
-        opened = table_from(arrays, table.sources, table.sizes.tolist(), settings, notes).columns
-        kept = {other: values for other, values in table.columns.items() if other != name}
-        table = replace(
-            table, columns=dict(zip(distinct([*kept, *opened]), [*kept.values(), *opened.values()], strict=True))
-        )
-    return table

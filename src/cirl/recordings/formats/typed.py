@@ -31,10 +31,7 @@ def table_from(
     for name, values in zip(names, columns.values(), strict=True):
         array = values if isinstance(values, pa.Array) else pa.array(values)
         if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
-            floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-            numbers[name] = Column.of_numbers(
-                floats if pa.types.is_floating(array.type) or array.null_count else array.to_numpy()
-            )
+            numbers[name] = Column.of_arrow(array)
         else:
             texts[name] = array.cast(pa.string())
     read = numbers | as_columns(texts, owner, sources, settings.decimal, notes)

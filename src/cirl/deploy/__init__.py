@@ -1,1 +1,1 @@
-
+"""A fitted estimator to ONNX, C and live answers."""

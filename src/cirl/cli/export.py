@@ -1,0 +1,63 @@
+"""`cirl export`."""
+
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cirl.cli.console import printable, progress, say
+from cirl.errors import CirlError
+from cirl.output import check_writable
+
+if TYPE_CHECKING:
+    from cirl.deploy.exporting import Export
+
+
+def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -> None:
+    """Write a model as ONNX or C: the whole chain, from raw values to an answer and a status.
+
+    Each export must answer as the model does before anything is written.
+
+    Parameters
+    ----------
+    model
+        A file that `cirl train` wrote.
+    onnx
+        The ONNX file to write.
+    c
+        The folder for C99 source, a header, an example and a self-test.
+    """
+    if not (onnx or c):
+        raise CirlError("Say what to write: --onnx FILE, --c DIR, or both.")
+    from cirl.deploy.c_export import prepare_c
+    from cirl.deploy.exporting import Source
+    from cirl.deploy.onnx_export import prepare_onnx
+    from cirl.model import load
+
+    if onnx:
+        check_writable(onnx, [model])
+    if onnx and c and onnx.resolve() == c.resolve():
+        raise CirlError(f"{c}: cannot be both the ONNX file and the folder for C. Choose two names.")
+    source = Source(load(model))
+    with progress("Exporting"):
+        exports = {place: prepare(source, place) for place, prepare in ((onnx, prepare_onnx), (c, prepare_c)) if place}
+    for place, each in exports.items():
+        _report(place, each.write())
+
+
+def _report(place: Path, done: "Export") -> None:
+    print(printable(f"Wrote {place}."))
+    if found := done.agreement:
+        print(
+            f"  It is within {found.difference:.0e} of the model on {found.recordings} made-up recordings "
+            f"({', '.join(found.statuses)})."
+        )
+    else:
+        say(
+            "Warning: there is no C compiler here, so the C is not checked. Run cirl_self_test() on the board.",
+            "yellow",
+        )
+    if done.flash and done.ram:
+        print(
+            f"  A Cortex-M4 needs at most {ceil(done.flash / 1024)} KB of flash and {ceil(done.ram / 1024)} KB of RAM, "
+            "with the recording and the stack."
+        )

@@ -1,0 +1,97 @@
+"""A model as C99 for a microcontroller."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cirl.deploy.c_writing import Program, c_number, c_program, c_string, c_values
+from cirl.deploy.checking import Agreement, Check
+from cirl.deploy.exporting import Export, Place, Source
+from cirl.errors import CirlError
+from cirl.model import CIRLEstimator
+from cirl.model.chain import Verdict
+from cirl.model.safety import STATUSES
+from cirl.output import check_writable
+
+_FILES = ("cirl_model.h", "cirl_model.c", "cirl_self_test.c", "main.c")
+# Upper bounds for a Cortex-M4 at -Os or -O2, which the tests hold against arm-none-eabi-gcc.
+_LIBM_BYTES, _BYTES_A_LINE, _STACK_BYTES = 10_240, 20, 1024
+
+
+def export_c(model: CIRLEstimator, folder: Place) -> Export:
+    """Write the whole chain as C, with a header, an example and a self-test. Any C compiler here checks it."""
+    return prepare_c(Source(model), Path(folder)).write()
+
+
+def prepare_c(source: Source, folder: Path) -> Export:
+    for name in _FILES:
+        _check_replaceable(folder / name)
+    program, description = c_program(source.outputs), source.description
+    description["classes"] = list(map(str, description["classes"]))
+    flash, ram = _footprint(program, description["channels"], description["classes"], description["steps"])
+    templates = Environment(
+        loader=PackageLoader("cirl.deploy"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    templates.filters |= {"number": c_number, "string_literal": c_string, "values": c_values}
+    values = description | {"program": program, "vectors": source.check.few(), "flash": flash, "ram": ram}
+    texts = {name: _stamped(templates.get_template(name).render(values)) for name in _FILES}
+    compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
+    agreement = _compiled_agreement(compiler, texts, source.check) if compiler else None
+    return Export({folder / name: text for name, text in texts.items()}, agreement, flash, ram)
+
+
+def _footprint(program: Program, channels: list[str], classes: list[str], steps: int) -> tuple[int, int]:
+    """Flash for the model, its names and libm. RAM for the working memory, the caller's arrays and the stack."""
+    tables = sum(table.nbytes + 3 for table in program.tables.values())
+    names = sum(len(name.encode(errors="replace")) + 8 for name in [*channels, *classes])
+    code = _LIBM_BYTES + _BYTES_A_LINE * sum(step.count("\n") + 1 for step in program.steps)
+    callers = 4 * len(channels) * steps + 4 * len(classes) + len(channels) + 20
+    return tables + names + code, 4 * program.floats + callers + _STACK_BYTES
+
+
+def _stamped(text: str) -> str:
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return f"/* Written by `cirl export`, which replaces this file only while it is unedited: {digest} */\n{text}"
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.parent.exists() and not path.parent.is_dir():
+        raise CirlError(f"{path.parent}: is a file. Give --c a folder.")
+    check_writable(path)
+    if path.exists():
+        text = path.read_text("ascii", "replace")
+        if text != _stamped(text.partition("\n")[2]):
+            raise CirlError(
+                f"{path}: was not written by cirl, or has been edited since, and exporting would destroy it. "
+                "Rename it, or choose another folder."
+            )
+
+
+def _compiled_agreement(compiler: str, texts: dict[str, str], check: Check) -> Agreement:
+    """Build the example, which runs the self-test and then answers for every probe."""
+    rows = "\n".join(" ".join(map(str, row)) for recording in check.raw for row in recording.T)
+    with TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            Path(folder, name).write_text(text)
+        build = [compiler, "-std=c99", *(name for name in texts if name.endswith(".c")), "-lm", "-o", "nose"]
+        for command in (build, [os.fspath(Path(folder, "nose")), "-"]):
+            done = subprocess.run(command, cwd=folder, input=rows.encode(), capture_output=True, check=False)
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip()[:600]
+                raise CirlError(f"The C failed its check with {compiler}, so nothing was written. {said}")
+    count = check.expected.answer.shape[1]
+    lines = [line.decode(errors="replace").split("\t") for line in done.stdout.split(b"\n")]
+    cells = np.array([line[: count + 3] for line in lines if line[0] in STATUSES and len(line) >= count + 3])
+    found = Verdict(
+        cells[:, 1:-2].astype(float),
+        np.array([STATUSES.index(status) for status in cells[:, 0]]),
+        np.array([[mark == "x" for mark in marks] for marks in cells[:, -1]]),
+        cells[:, -2].astype(float),
+    )
+    return check.agreement("C", found)

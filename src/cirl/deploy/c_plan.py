@@ -1,0 +1,61 @@
+"""Which of a graph's arrays C stores, and where. The others are computed, a value at a time, where they are used."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from cirl.deploy.graph import ELEMENTWISE, Node, in_order
+
+GIVEN = ("input", "constant")
+_VIEWS = ("reshape", "expand", "transpose", "take")
+_SLOW = ("pow", "sqrt", "exp", "log", "tanh", "asinh", "div")
+_WORTH_STORING = 10  # quick operations
+
+
+@dataclass(frozen=True)
+class Plan:
+    offsets: dict[Node, int]
+    """The stored arrays, in the order in which they are filled, and their places in the working memory."""
+    floats: int
+    """The size of that memory."""
+
+
+def plan(outputs: list[Node]) -> Plan:
+    nodes = in_order(outputs)
+    stored, readers = _stored(nodes, outputs)
+    turn = {node: number for number, node in enumerate(stored)}
+    last = {node: len(stored) if node in outputs else max(turn[each] for each in readers[node]) for node in stored}
+    # The largest go first, each into the lowest gap that is free all its life.
+    offsets: dict[Node, int] = {}
+    for node in sorted(stored, key=lambda node: -node.size):
+        offset = 0
+        for other in sorted(offsets, key=offsets.__getitem__):
+            together = turn[node] <= last[other] and turn[other] <= last[node]
+            if together and offsets[other] < offset + node.size:
+                offset = max(offset, offsets[other] + other.size)
+        offsets[node] = offset
+    return Plan({node: offsets[node] for node in stored}, max(offsets[node] + node.size for node in stored))
+
+
+def _stored(nodes: list[Node], outputs: list[Node]) -> tuple[list[Node], dict[Node, set[Node]]]:
+    """The arrays to store, and for each node the stored arrays whose loops read it."""
+    cost: dict[Node, int] = defaultdict(int)
+    for node in nodes:
+        if node.op in ELEMENTWISE or node.op in _VIEWS:
+            own = _WORTH_STORING if node.op in _SLOW else node.op in ELEMENTWISE
+            cost[node] = own + max(cost[each] for each in node.inputs)
+    readers: dict[Node, set[Node]] = defaultdict(set)
+    reads: dict[Node, float] = defaultdict(float)  # how often each value is read
+    stored = []
+    for node in reversed(nodes):
+        dear = node.op in ELEMENTWISE and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1)
+        inline = node.op in ELEMENTWISE or node.op in _VIEWS or node.op in GIVEN
+        if node in outputs or not inline or dear or (node.op in ELEMENTWISE and reads[node] > _WORTH_STORING):
+            stored.append(node)
+            loops, times = {node}, 1.0
+        else:
+            loops, times = readers[node], reads[node]
+        for each in node.inputs:
+            readers[each] |= loops
+            visits = node.size * (node.inputs[0].shape[1] if node.op == "matmul" else 1)
+            reads[each] = max(reads[each], times * max(1, visits / each.size) if node.op != "concat" else 1)
+    return stored[::-1], readers

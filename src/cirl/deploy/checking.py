@@ -1,0 +1,75 @@
+"""Holding an export to the library's answers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cirl.deploy.probes import probes
+from cirl.errors import CirlError
+from cirl.model import CIRLEstimator
+from cirl.model.chain import Verdict
+from cirl.model.inputs import padded
+from cirl.model.safety import STATUSES
+
+TOLERANCE = 1e-4
+_NEAR_THRESHOLD = 1e-2  # rounding may put such a novelty on either side of 0
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How an export fared."""
+
+    difference: float
+    """The largest in a probability, or in a quantity as a share of its size."""
+    recordings: int
+    statuses: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Check:
+    """Probe recordings, and the library's verdict on them."""
+
+    raw: np.ndarray
+    expected: Verdict
+    scale: np.ndarray
+    """What a difference in each answer is measured against."""
+
+    @classmethod
+    def of(cls, model: CIRLEstimator) -> Self:
+        chain, raw = model.chain_, probes(model)
+        verdicts = [chain.verdict(each.astype(float)) for each in chain.batches(padded(raw, chain.steps))]
+        expected = Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))
+        scale = np.ones_like(expected.answer)
+        if "target.spread" in chain.weights:
+            scale = np.maximum(np.abs(expected.answer), chain.weights["target.spread"])
+        return cls(raw, expected, scale).only(~(np.abs(expected.novelty) < _NEAR_THRESHOLD))
+
+    @property
+    def allowed(self) -> np.ndarray:
+        return (TOLERANCE * self.scale).astype(np.float32)
+
+    def only(self, rows: np.ndarray) -> Self:
+        return type(self)(self.raw[rows], Verdict(*(each[rows] for each in self.expected)), self.scale[rows])
+
+    def few(self) -> Self:
+        """The first recording, which is undecided between two classes where one was found, and one of each status."""
+        return self.only(np.unique([0, 1, *np.unique(self.expected.status, return_index=True)[1]]))
+
+    def agreement(self, what: str, found: Verdict) -> Agreement:
+        """Raises `CirlError` unless `found` is what the library gives."""
+        expected = self.expected
+        difference = float(np.max(np.abs(found.answer - expected.answer) / self.scale))
+        faults = {
+            f"its answers differ by {difference:.1e}, past the limit of {TOLERANCE:.0e}": not difference <= TOLERANCE,
+            "it gives another status": (found.status != expected.status).any(),
+            "it finds other channels faulty": (found.faults != expected.faults).any(),
+            "it gives another novelty": not np.allclose(found.novelty, expected.novelty, 1e-2, _NEAR_THRESHOLD),
+        }
+        if any(faults.values()):
+            raise CirlError(
+                f"The {what} does not answer as the model does: {max(faults, key=faults.__getitem__)}. Nothing was "
+                "written. If a channel moves only in its sixth digit, float32 cannot hold it: train without it. "
+                "Otherwise this is a fault in cirl."
+            )
+        return Agreement(difference, len(self.raw), tuple(STATUSES[code] for code in np.unique(expected.status)))

@@ -1,0 +1,185 @@
+"""Which recordings the rows so far complete, and which rows are still needed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cirl.deploy.live.onsets import Onsets
+from cirl.deploy.live.view import Cut, View
+from cirl.model.chain import Chain
+from cirl.recordings.settings import Settings
+
+ENOUGH = 0.75
+"""The share of a recording that is still answered for, where a reset cuts it short."""
+_NEARLY = 0.9
+
+
+@dataclass
+class _Progress:
+    """How far the open piece has been dealt with: up to `offset` steps past the row on this line."""
+
+    line: int
+    offset: float = 0.0
+    answered: bool = False
+    moved: bool = False
+    """Whether its start has been passed over."""
+    in_step: bool = True
+    """Whether a recording may well start just here: at the piece's start, or at the end of the last one."""
+    exposed: bool = False
+    """Whether the phase column has shown its exposure."""
+
+
+@dataclass
+class _Piece:
+    view: View
+    first: int
+    stop: int
+    closed: bool
+    origin: float
+    progress: _Progress
+
+    @property
+    def steps(self) -> int:
+        """Those from the origin on."""
+        return self.view.steps_from(self.origin, self.stop, self.closed)
+
+    def skip(self, steps: float) -> None:
+        if steps > 0:
+            self.origin, self.progress.moved, self.progress.in_step = self.origin + steps, True, False
+
+    def take(self, steps: int) -> Cut:
+        self.origin, self.progress.answered, self.progress.in_step = self.origin + steps, True, True
+        return Cut(self.first, self.stop, self.origin - steps, steps)
+
+
+class Cutter:
+    def __init__(self, chain: Chain, settings: Settings, tell: Callable[[str], None]) -> None:
+        self._steps, self._baseline, self._settings, self._tell = chain.steps, chain.baseline, settings, tell
+        self._onsets = Onsets(chain) if chain.baseline else None
+        self._progress: _Progress | None = None
+        self._answered_since_reset = False
+        self.needed_from = 0
+        """The first line that may yet be part of a recording."""
+        self.state = "Waiting for rows"
+
+    def cuts(self, view: View, broken: bool) -> list[Cut]:
+        """The new recordings. A stream that has ended because it is `broken` did not finish its last one."""
+        lines, found = np.array([row.line for row in view.rows]), list[Cut]()
+        for first, stop in view.pieces():
+            if lines[stop - 1] < self.needed_from:
+                continue
+            progress = self._progress or _Progress(max(lines[first], self.needed_from))
+            anchor = max(first, int(np.searchsorted(lines, progress.line)))
+            # One odd row may be a slip in a label, so a piece ends only when two follow it.
+            closed = view.ended or stop < len(lines) - 1
+            piece = _Piece(view, first, stop, closed, view.position[anchor] + progress.offset, progress)
+            found += self._within(piece)
+            if not piece.closed:
+                anchor = view.row_at(piece.origin, first, stop)
+                progress.line, progress.offset = lines[anchor], piece.origin - view.position[anchor]
+                self._progress, self.needed_from = progress, lines[anchor]
+                break
+            if not progress.answered and (progress.exposed or not progress.moved):
+                found += self._as_a_file(piece, broken and stop == len(lines))
+            self._answered_since_reset = stop not in view.series.stops and (
+                self._answered_since_reset or progress.answered
+            )
+            self._progress, self.needed_from = None, lines[stop - 1] + 1
+            if self._onsets:
+                self._onsets.forget()
+        return found
+
+    def _within(self, piece: _Piece) -> Iterator[Cut]:
+        view = piece.view
+        window = view.series.steps_in("window", self._settings.window, "the stream")
+        if view.roles.phase and not self._align(piece):
+            return
+        if window:
+            yield from self._windows(piece, window)
+        elif view.roles.phase or view.roles.recording or self._settings.marker:
+            yield from self._once(piece)
+        else:
+            yield from self._by_signal(piece, self._onsets) if self._onsets else self._windows(piece, self._steps)
+
+    def _windows(self, piece: _Piece, size: int) -> Iterator[Cut]:
+        while piece.steps >= size:
+            yield piece.take(size)
+        self._gathering(piece.steps, size)
+        if piece.closed and piece.progress.answered and piece.steps > 0 and piece.stop in piece.view.series.stops:
+            self._tell(f"The last {piece.steps} steps are too few for another window of {size}, and were left out.")
+
+    def _align(self, piece: _Piece) -> bool:
+        """Once the phase column shows the exposure, put the origin a baseline before it."""
+        view, progress = piece.view, piece.progress
+        ambient = view.ambient[piece.first : piece.stop]
+        if not progress.exposed and ambient[0] and not ambient.all():
+            onset = view.position[piece.first + ambient.sum()]
+            piece.origin, progress.exposed = onset - self._baseline if self._baseline else piece.origin, True
+        elif not progress.exposed:
+            self.state = "Waiting for an exposure"
+            if self._baseline and piece.steps > 2 * self._steps:
+                piece.skip(piece.steps - self._baseline - 2)
+        return progress.exposed
+
+    def _once(self, piece: _Piece) -> Iterator[Cut]:
+        view, progress = piece.view, piece.progress
+        if progress.exposed and piece.closed and not self._answered_since_reset and piece.steps < _NEARLY * self._steps:
+            # As in a file: after the only exposure, ambient air is its recovery.
+            end = int(view.series.stops[view.series.holding(np.array(piece.first))])
+            if not progress.answered and piece.stop < end and view.ambient[piece.stop : end].all():
+                over = view.ended or end < len(view.rows) - 1
+                steps = view.steps_from(piece.origin, end, over)
+                piece.closed = over or steps >= self._steps
+                self._gathering(steps, self._steps)
+                if piece.closed:
+                    yield piece.take(self._steps)._replace(stop=end)
+                return
+        self._gathering(piece.steps, self._steps)
+        if not progress.answered and piece.steps >= self._steps:
+            yield piece.take(self._steps)
+        if progress.answered:
+            piece.skip(piece.steps - 1)
+            self.state = "Waiting for the next recording"
+
+    def _by_signal(self, piece: _Piece, onsets: Onsets) -> Iterator[Cut]:
+        progress, self.state = piece.progress, "Waiting for an exposure"
+        while piece.steps > 0:
+            horizon = min(piece.steps, 4 * self._steps)
+            raw = piece.view.values(Cut(piece.first, piece.stop, piece.origin, horizon))
+            start, exposure = onsets.find(raw, progress.in_step, piece.closed and horizon == piece.steps)
+            left = piece.steps - start
+            # A piece this short may be one recording, to be read from its start as a file is.
+            opening = not (progress.moved or progress.answered) and piece.steps < 2 * self._steps
+            if exposure and (left >= self._steps or (piece.closed and left >= ENOUGH * self._steps and not opening)):
+                piece.skip(start)
+                cut = piece.take(self._steps)
+                onsets.remember(piece.view.values(cut))
+                yield cut
+            elif exposure:
+                self._gathering(left, self._steps)
+                if piece.closed and not opening:
+                    piece.skip(piece.steps)
+                    self._tell(f"An exposure was cut off after {left} of {self._steps} steps, and was left out.")
+                return
+            elif opening or start <= 2 * onsets.slack:
+                return
+            else:
+                piece.skip(start)
+
+    def _as_a_file(self, piece: _Piece, broken: bool) -> Iterator[Cut]:
+        """A piece too short for a whole recording is answered as a short file is, unless an accident ended it."""
+        view, series = piece.view, piece.view.series
+        whole = piece.first in series.starts and piece.stop in series.stops
+        alone = piece.first == 0 and piece.stop == len(view.rows)
+        if (self._settings.window and not alone) or (view.roles.phase and not (piece.progress.exposed or whole)):
+            return
+        meant = alone or not whole or view.rows[piece.first].marked or view.roles.recording
+        if piece.steps >= self._steps or (not broken and (meant or piece.steps >= ENOUGH * self._steps)):
+            yield piece.take(self._steps)
+        else:
+            line = view.rows[piece.first].line
+            self._tell(f"The rows from line {line} stop after {piece.steps} of {self._steps} steps, and were left out.")
+
+    def _gathering(self, steps: int, size: int) -> None:
+        self.state = f"Step {min(max(steps, 0), size)} of {size}"

@@ -1,0 +1,94 @@
+"""Finding an exposure in the signal itself, where no column names the phases."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cirl.deploy.probes import usual_course
+from cirl.model.chain import Chain
+
+_DEPARTURE = 4.0  # times the ambient phase's own spread, as a root mean square over the channels
+_LEAST_SPREAD = 0.02  # of training's spread, so that one count of a quiet sensor is no exposure
+_RISEN, _RISING = 0.4, 0.1  # shares of the peak
+
+
+class Found(NamedTuple):
+    """Where a recording starts. Without `exposure`, only that none starts before there."""
+
+    start: int
+    exposure: bool
+
+
+class Onsets:
+    def __init__(self, chain: Chain) -> None:
+        self._baseline, self._steps = chain.baseline, chain.steps
+        self._ahead = min(max(3, chain.baseline // 3), chain.steps - chain.baseline)
+        self.slack = max(2, min(chain.baseline, chain.steps - chain.baseline) // 2)
+        """How late or early an exposure may seem to begin, and still be where training had it."""
+        self._unit = chain.weights["scaling.gain"] / np.abs(chain.weights["scaling.typical"])
+        usual = usual_course(chain)
+        self._usual_onset = max(chain.baseline, self._onset(usual)) if usual.any() else chain.baseline
+        self._last: tuple[np.ndarray, float] | None = None
+
+    def forget(self) -> None:
+        self._last = None
+
+    def find(self, raw: np.ndarray, in_step: bool, closed: bool) -> Found:
+        """The next recording in `raw` (channels, steps). `in_step` says that one may well start at its first step."""
+        values = _filled(raw) * self._unit
+        departures = self._departures(values)
+        for start in np.flatnonzero(departures).tolist():
+            course = values[:, start : start + self._steps - self.slack]
+            if course.shape[1] < self._steps - self.slack and not closed:
+                return Found(max(0, start - self._usual_onset), False)
+            aligned = start + self._onset(course) - self._usual_onset
+            if in_step and min(start, aligned) <= self.slack and aligned <= 2 * self.slack:
+                return Found(0, True)
+            if not self._is_recovery(course):
+                return Found(max(0, aligned), True)
+        return Found(max(0, len(departures) - self._usual_onset - self.slack), False)
+
+    def remember(self, raw: np.ndarray) -> None:
+        """Note a recording's ambient level and peak, since the way back to that level is no new exposure."""
+        course = _filled(raw) * self._unit
+        level = self._level(course)
+        self._last = level[:, 0], float(np.linalg.norm(course - level, axis=0).max())
+
+    def _departures(self, values: np.ndarray) -> np.ndarray:
+        """For each start, whether a steady ambient phase from there is followed by a lasting change."""
+        span = self._baseline + self._ahead
+        if values.shape[1] < span:
+            return np.zeros(0, bool)
+        windows = sliding_window_view(values, span, axis=1)
+        ambient, later = windows[:, :, : self._baseline], windows[:, :, max(self._baseline, span - 3) :]
+        spread = np.maximum(ambient.std(axis=2, keepdims=True), _LEAST_SPREAD)
+        sizes = np.mean(((later - ambient.mean(axis=2, keepdims=True)) / spread) ** 2, axis=0)
+        return sizes.min(axis=1) > _DEPARTURE**2
+
+    def _onset(self, course: np.ndarray) -> int:
+        """The step at which the rise leaves the ambient level. Training's mean course is timed in the same way."""
+        distance = np.linalg.norm(course - self._level(course), axis=0)
+        lasting = np.minimum(distance, np.roll(distance, -1))
+        risen = int(np.argmax(lasting >= _RISEN * lasting.max()))
+        quiet = max(_RISING * lasting.max(), 1.5 * np.median(distance[: self._baseline]))
+        return int(np.flatnonzero(np.r_[True, distance[:risen] <= quiet])[-1])
+
+    def _is_recovery(self, course: np.ndarray) -> bool:
+        if self._last is None:
+            return False
+        (level, peak), here = self._last, self._level(course)[:, 0]
+        away, move = here - level, course[:, min(self._baseline + self._ahead, course.shape[1]) - 1] - here
+        return bool(
+            np.linalg.norm(away) > peak / 4 and -away @ move > 0.7 * np.linalg.norm(away) * np.linalg.norm(move)
+        )
+
+    def _level(self, course: np.ndarray) -> np.ndarray:
+        return np.median(course[:, : self._baseline], axis=1, keepdims=True)
+
+
+def _filled(raw: np.ndarray) -> np.ndarray:
+    """A missing value repeats the one before it."""
+    present = np.abs(raw) < 1e38
+    latest = np.maximum.accumulate(np.where(present, np.arange(raw.shape[1]), present.argmax(axis=1)[:, None]), axis=1)
+    return np.take_along_axis(np.where(present, raw, 0), latest, axis=1)

@@ -1,0 +1,160 @@
+"""The rows that a stream still holds, as the reader of files sees them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cirl.errors import CirlError
+from cirl.recordings import Recordings
+from cirl.recordings.about import Describer
+from cirl.recordings.clock import read_clock
+from cirl.recordings.confounders import read_confounders
+from cirl.recordings.cutting import Pieces, cut, row_codes
+from cirl.recordings.formats.body import Body, table_of
+from cirl.recordings.formats.head import Head
+from cirl.recordings.formats.text import CELL
+from cirl.recordings.grid import Grid, lay_out
+from cirl.recordings.logs import Logs
+from cirl.recordings.notes import Notes
+from cirl.recordings.pace import PAUSE, put_in_order
+from cirl.recordings.roles import assign_roles, is_ambient
+from cirl.recordings.settings import Settings, seconds_in
+from cirl.recordings.table import Source, Table
+from cirl.recordings.values import valid_values
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    text: str
+    """Cells that `CELL` separates."""
+    marked: bool
+    restarted: bool
+    """Whether a marker, or a header, before it starts a new recording."""
+
+
+class Cut(NamedTuple):
+    """A recording of at most `steps` from position `origin`, out of the rows from `first` to `stop`."""
+
+    first: int
+    stop: int
+    origin: float
+    steps: int
+
+
+def table_from(name: str, head: Head, rows: list[Row], settings: Settings) -> Table:
+    """The rows that the reader accepts. Its `lines` count from 1 in `rows`."""
+    body = Body(Source(name, Path(name)), head, "".join(f"{row.text}\n" for row in rows), CELL)
+    return table_of([body], settings, Notes(guessing=True))
+
+
+class View:
+    """Each stretch between two resets, pauses or markers is read as a file of its own."""
+
+    def __init__(self, table: Table, rows: list[Row], settings: Settings, ended: bool) -> None:
+        self._settings, self._notes = settings, Notes(guessing=True)
+        self.ended = ended
+        self._read(table)
+        seconds, step = self.clock.seconds, seconds_in(settings.step or "") or np.inf
+        opens = np.array([row.marked or row.restarted for row in rows]) | _resets(
+            seconds, step, settings.phase in (None, "none")
+        )
+        opens[0] = False
+        sure = np.ones(len(rows), bool)
+        sure[-1] = ended or not _jumps_last(seconds, step)
+        if opens.any() or not sure.all():
+            sources = [replace(table.sources[0]) for _ in range(opens.sum() + 1)]
+            self._read(replace(table, sources=sources, owner=np.cumsum(opens)).keep(sure))
+        self.roles = assign_roles(self._logs, self.clock, settings, self._notes, True)
+        series = put_in_order(self._logs, self.clock, self.roles, settings, self._notes)
+        # Positions come rounded, and a stream that counts on from them would drift off the grid.
+        began = np.repeat(series.seconds[series.starts], series.stops - series.starts)
+        exact = (series.seconds - began) / (series.step or 1)
+        self.position = np.where(np.abs(exact - series.position) < 1e-3, exact, series.position)
+        self.series = replace(series, position=self.position)
+        self.rows = [rows[at] for at in series.rows]
+        if (np.diff(series.rows) < 0).any():
+            raise CirlError(f"{self._logs.place}: holds the rows of several recordings in turn. Use `cirl predict`.")
+
+    def _read(self, table: Table) -> None:
+        self._logs = Logs([table], self._settings, self._notes, True)
+        self.clock = read_clock(self._logs, self._settings, self._notes, True)
+
+    def pieces(self) -> list[tuple[int, int]]:
+        """The stretches that no recording crosses, as their first rows and their stops."""
+        if self.roles.phase:
+            first = np.union1d(self.series.starts, np.flatnonzero(self.ambient & ~np.roll(self.ambient, 1)))
+            return list(pairwise([*first.tolist(), len(self.rows)]))
+        pieces = cut(self._logs, self.series, self.roles, self._settings, self._notes, True)
+        return list(zip(pieces.first.tolist(), pieces.stop.tolist(), strict=True))
+
+    @cached_property
+    def ambient(self) -> np.ndarray:
+        """Which rows the phase column calls ambient air."""
+        codes, values = row_codes(self._logs, self.series, self.roles.phase or "")
+        return np.array([*(is_ambient(value, self._settings) for value in values), False])[codes]
+
+    def steps_from(self, origin: float, stop: int, closed: bool) -> int:
+        """How many steps the rows before `stop` settle. While more may come, the next row can still move a step."""
+        return int(np.floor(self.position[stop - 1] - origin + (0.25 if closed else 0.04))) + 1
+
+    def row_at(self, origin: float, first: int, stop: int) -> int:
+        """The last row at or before a position."""
+        return first + max(0, int(np.searchsorted(self.position[first:stop], origin + 1e-4, "right")) - 1)
+
+    def values(self, piece: Cut) -> np.ndarray:
+        return self._sampled(self._grid([piece]))
+
+    def recordings(self, cuts: list[Cut], names: list[str], source: str) -> tuple[Recordings, list[int]]:
+        """The recordings, and the line on which each ends."""
+        grid = self._grid(cuts)
+        pieces = Pieces(grid.first, grid.stop, np.full(len(cuts), -1))
+        describer = Describer(self._logs, self.clock, self.series, pieces, self._settings, self._notes, True)
+        recordings = Recordings(
+            grid.split(self._sampled(grid)),
+            tuple(self.roles.channels),
+            pd.DataFrame({"recording": names, "source": source}),
+            read_confounders(self.roles.confounders, describer, grid)[0],
+        )
+        return recordings, [self.rows[stop - 1].line for stop in grid.stop]
+
+    def _grid(self, cuts: list[Cut]) -> Grid:
+        firsts = np.array([self.row_at(each.origin, each.first, each.stop) for each in cuts])
+        ends = [self.row_at(each.origin + each.steps, each.first, each.stop) + 2 for each in cuts]
+        _, stops, origins, steps = map(np.array, zip(*cuts, strict=True))
+        stops = np.minimum(stops, ends)
+        # The reader lays a recording out backwards from its onset: here, from its last row.
+        lead: Any = self.position[stops - 1] - origins
+        grid = lay_out(self.series, Pieces(firsts, stops, stops - 1), lead, len(self.roles.channels))
+        grid = grid.part(np.arange(len(cuts)), np.zeros_like(steps), np.minimum(grid.sizes, steps))
+        return replace(grid, first=firsts, stop=grid.left[grid.starts + grid.sizes - 1] + 1)
+
+    def _sampled(self, grid: Grid) -> np.ndarray:
+        return np.stack([grid.sample(column, self.series.rows) for column in self._columns])
+
+    @cached_property
+    def _columns(self) -> list[np.ndarray]:
+        return [valid_values(self._logs, name, self._settings, self._notes) for name in self.roles.channels]
+
+
+def _resets(seconds: np.ndarray, step: float, at_pauses: bool) -> np.ndarray:
+    """Where the clock goes back or leaps on, and stays there: one garbled time is no reset."""
+    resets, timed = np.zeros(len(seconds), bool), np.flatnonzero(~np.isnan(seconds))
+    times = seconds[timed]
+    before, here, after = times[:-2], times[1:-1], times[2:]
+    times[1:-1] = np.where((before < after) & ((here < before) | (here > after)), before, here)
+    gaps = np.diff(times)
+    usual = max(step, np.median(gaps)) if len(gaps) else step
+    resets[timed[1:]] = (gaps < 0) | ((gaps > PAUSE * usual) & at_pauses)
+    return resets
+
+
+def _jumps_last(seconds: np.ndarray, step: float) -> bool:
+    """Whether only the next row can tell if the last one's time is true."""
+    gaps = np.diff(seconds[-3:])
+    return len(gaps) > 0 and bool(gaps[-1] < 0 or gaps[-1] > 2 * np.fmax(step, gaps[0] * (len(gaps) > 1)))

@@ -1,0 +1,101 @@
+"""Recordings made up from a model's stored statistics, on which an export must answer as the library does.
+
+Random numbers would all be unfamiliar, with probabilities of 0 and 1, and a wrong export would pass. So these are
+searched for: some that the model finds familiar, some between two classes, and some with each kind of fault.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy.optimize import OptimizeResult, minimize
+
+from cirl.model import CIRLEstimator
+from cirl.model.arrays import inverse_or_zero
+from cirl.model.chain import Chain
+from cirl.model.features import MAX_BINS
+
+_MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
+_FAMILIAR = -1.0
+_HALVINGS = 24
+
+
+def probes(model: CIRLEstimator) -> np.ndarray:
+    """Raw float32 (recordings, channels, steps). The same model always gets the same ones."""
+    rng = np.random.default_rng(0)
+    varied, steps = _varied(model.chain_, rng), model.chain_.steps
+    novelty = model.novelty(varied)
+    plain = varied[novelty.argmin()]
+    plain = plain if novelty.min() < _FAMILIAR else _made_familiar(model.chain_, plain)
+    alive = int(np.argmax(model.chain_.weights["scaling.gain"][:, 0] > 0))
+    strange = plain * np.exp(
+        np.linspace(0, 3, steps) * rng.normal(size=(len(plain), 1)) + rng.normal(0, 0.3, plain.shape)
+    )
+    flat, railed, missing, gapped, short, signed, empty = np.repeat(plain[None], 7, axis=0)
+    flat[alive], railed[alive], missing[alive] = plain[alive, 0], 1e9, np.nan
+    gapped[:, steps // 2], gapped[alive, 0], short[:, steps * 9 // 10 + 1 :] = np.nan, np.inf, np.nan
+    signed[:, steps // 2 :], empty[:] = -signed[:, steps // 2 :], np.nan
+    odd = [strange, flat, railed, missing, gapped, short, signed, empty]
+    return np.array([*_undecided(model, np.concatenate([plain[None], varied])), plain, *varied[:4], *odd], np.float32)
+
+
+def usual_course(chain: Chain) -> np.ndarray:
+    """The training recordings' mean standardised response (channels, steps), or 0 where the model keeps none."""
+    if "features.usual" not in chain.weights:
+        return np.zeros((chain.channels, chain.steps))
+    return np.repeat(chain.weights["features.usual"][0], -(-chain.steps // MAX_BINS), axis=1)[:, : chain.steps]
+
+
+def _varied(chain: Chain, rng: np.random.Generator) -> np.ndarray:
+    """The usual course at other sizes and levels, with more or less noise, scaled back to raw values."""
+    count = int(np.clip(_MOST_VALUES / chain.channels / chain.steps, 4, 48))
+    weights, exposed = chain.weights, np.arange(chain.steps) >= chain.baseline
+    spread = inverse_or_zero(weights["scaling.gain"], 0)
+    usual = weights["scaling.centre"] * (exposed | chain.reads_features) + usual_course(chain) * spread
+    size, loudness, unevenness = rng.normal([0, -3, 0], [0.3, 2, 0.5], (count, 3)).T[..., None, None]
+    level = unevenness * rng.normal(size=(count, chain.channels, 1)) * spread
+    noise = np.exp(loudness) * rng.normal(size=(count, chain.channels, chain.steps)) * spread
+    response = usual + (level + size * (usual - usual[:, :1])) * exposed + noise
+    logarithmic = chain.reads_features & ((weights["scaling.divides"] > 0) | (chain.baseline == 0))
+    zeroed = (weights["scaling.divides"] == 0) & (chain.baseline > 0)
+    return weights["scaling.typical"] * np.where(logarithmic, np.exp(response.clip(-30, 30)), response + ~zeroed)
+
+
+def _made_familiar(chain: Chain, start: np.ndarray) -> np.ndarray:
+    """A recording moved down the slope of its novelty until the model would answer for it."""
+    unit = np.abs(chain.weights["scaling.typical"]) * inverse_or_zero(chain.weights["scaling.gain"], 0)
+    slope = jax.jit(jax.value_and_grad(lambda raw: jnp.arcsinh(chain.verdict(raw[None]).novelty[0])))
+
+    def moved(shift: np.ndarray) -> np.ndarray:
+        return (start + unit * shift.reshape(start.shape)).astype(np.float32)
+
+    def objective(shift: np.ndarray) -> tuple[float, np.ndarray]:
+        novelty, gradient = slope(moved(shift))
+        return float(novelty), (np.asarray(gradient, float) * unit).ravel()
+
+    def stop_if_familiar(intermediate_result: OptimizeResult) -> None:
+        if intermediate_result.fun < _FAMILIAR:
+            raise StopIteration
+
+    options = {"maxfun": min(300, 10 * _MOST_VALUES // start.size + 1)}
+    best = minimize(
+        objective, np.zeros(start.size), jac=True, method="L-BFGS-B", callback=stop_if_familiar, options=options
+    )
+    return moved(best.x)
+
+
+def _undecided(model: CIRLEstimator, raw: np.ndarray) -> list[np.ndarray]:
+    """Blends of two recordings that lie near the boundary between their classes, where an error shows most."""
+    if not hasattr(model, "predict_proba"):
+        return []
+    best = model.predict_proba(raw).argmax(axis=1)
+    blends = []
+    for other in raw[best != best[0]][:2]:
+        near, far = raw[0], other
+        for _ in range(_HALVINGS):
+            middle = (near + far) / 2
+            probabilities = model.predict_proba(middle[None])[0]
+            if probabilities.max() < 0.8:
+                break
+            near, far = (middle, far) if probabilities.argmax() == best[0] else (near, middle)
+        blends.append(middle)
+    return blends

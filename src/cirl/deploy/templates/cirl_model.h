@@ -1,0 +1,49 @@
+/* Compile cirl_model.c as C99 and link libm. Nothing is allocated.
+ * A Cortex-M4 needs at most {{ flash }} bytes of flash and {{ ram }} of RAM, with the recording and the stack.
+ */
+#ifndef CIRL_MODEL_H
+#define CIRL_MODEL_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CIRL_CHANNELS {{ channels | length }}
+#define CIRL_STEPS {{ steps }}
+#define CIRL_BASELINE_STEPS {{ baseline }} /* the leading steps that must be ambient air */
+#define CIRL_STEP_SECONDS {{ (step_seconds or 0) | number }} /* 0 where training had no clock */
+#define CIRL_CLASSES {{ classes | length }} /* 0 for a quantity */
+#define CIRL_ANSWERS {{ classes | length or 1 }}
+
+typedef enum { {% for status in statuses %}CIRL_{{ status | upper | replace("-", "_") }}{{ ", " if not loop.last }}{% endfor %} } cirl_status;
+
+typedef struct {
+    float answer[CIRL_ANSWERS];          /* {{ "each class's probability" if classes else "the quantity" }}; believe it only with CIRL_OK */
+{% if classes %}
+    int label;                           /* the most probable class, or -1 (unknown) without CIRL_OK */
+{% endif %}
+    cirl_status status;
+    unsigned char faulty[CIRL_CHANNELS]; /* 1 for a channel that is flat, railed or missing */
+    float novelty;                       /* unfamiliar above 0 */
+} cirl_result;
+
+/* In UTF-8. */
+extern const char *const cirl_channel_names[CIRL_CHANNELS];
+{% if classes %}
+extern const char *const cirl_class_names[CIRL_CLASSES];
+{% endif %}
+extern const char *const cirl_status_names[{{ statuses | length }}];
+
+/* Answer for one recording. raw[channel * CIRL_STEPS + step] is a sensor's value, unscaled and in the units of
+ * training, or NAN where there is none. Calls share one working memory: never run two at once. */
+cirl_status cirl_predict(const float *raw, cirl_result *result);
+
+/* In cirl_self_test.c: how many stored recordings get another answer than the library gave them. Run it once on
+ * the board, and expect 0. */
+int cirl_self_test(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

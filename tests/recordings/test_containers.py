@@ -24,6 +24,8 @@ DOCUMENTS = {
     "by id": lambda log: json.dumps({f"-N{at}": record for at, record in enumerate(nested(log))}),
     "nested": lambda log: json.dumps({"device": {"id": 7}, "log": {"readings": nested(log)}}, indent=1),
     "lines": lambda log: "\n".join(map(json.dumps, nested(log))),
+    "greeting": lambda log: "Booting\nWiFi up\n" + "\n".join(map(json.dumps, nested(log))),
+    "list of lists": lambda log: json.dumps([nested(log)]),
     "cut-off lines": lambda log: "\n".join(map(json.dumps, nested(log))) + '\n{"time": 12, "sens',
     "cut-off list": lambda log: "[\n" + ",\n".join(map(json.dumps, nested(log))) + ',\n{"time": 12, "sens',
     "numbers as text": lambda log: log.astype(str).to_json(orient="records"),

@@ -69,6 +69,10 @@ FORMS = {
     "colour codes": lambda head, rows: [head, *(f"\x1b[32m{row}\x1b[0m" for row in rows), "\0\0\0"],
     "arrival times": lambda head, rows: [f"10:00:01.250 -> {line}" for line in [head, *rows]],
     "terminal log": lambda head, rows: [f"[2024-03-14 10:00:01.250] {line}" for line in [head, *rows]],
+    "earlier run": lambda head, rows: [*rows[-2:], head, *rows],
+    "quoted whole": lambda head, rows: [f'"{line}"' for line in [head, *rows]],
+    "extra tabs": lambda head, rows: [head.replace(",", "\t"), *(row.replace(",", "\t\t") for row in rows)],
+    "final semicolons": lambda head, rows: [head, *(f"{row};" for row in rows)],
     "units in cells": lambda head, rows: [head, *(f"{row} %" for row in rows)],
 }
 
@@ -128,7 +132,7 @@ def test_a_row_of_units_gives_the_time_its_unit(log):
     assert read_text("\n".join([head, "ms,V,V,%", *rows])).step_seconds == 0.005
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "time,1,2,3"])
+@pytest.mark.parametrize("header", ["0,1,2", "time,1,2,3", "time,101,102,105"])
 def test_numbers_can_be_names(header):
     rows = [f"{n}," * ("time" in header) + f"{300 + n * n},{412 - n * n},{7.5 * n}" for n in range(5)]
     assert read_text("\n".join([header, *rows])).X[0].shape == (3, 5)
@@ -141,7 +145,33 @@ def test_one_column():
 def test_names_and_values_on_each_line(log, holds):
     table = log(time=None)
     lines = [f"MQ2:{a}, MQ3 = {b}, humidity: {c}%" for a, b, c in table.to_numpy()]
-    holds(read_text("\n".join(["Warming up", *lines])), table)
+    for between in (", ", "\t", "\n"):
+        holds(read_text("\n".join(["Warming up", *lines]).replace(", ", between)), table)
+
+
+def test_a_header_one_name_short_of_spaced_columns(log, holds):
+    table = log(time=[f"2024-03-14_10:00:{n:02}" for n in range(12)])
+    holds(read_text(table.to_csv(sep=" ", index=False).replace("_", " ")), table)
+    holds(read_text(log(time=None).to_csv(sep=" ", index_label=False)), table)
+
+
+def test_a_slow_meter_does_not_cost_the_first_row(log):
+    assert read_text(log(humidity=[None, *[45.5] * 11], temp=[None, *[21.5] * 11]).to_csv(index=False)).rows == 12
+
+
+@pytest.mark.parametrize("lag", [0, 0.01])
+def test_a_row_for_each_sensor_at_each_moment(lag, log, holds):
+    stacked = log().melt("time", var_name="sensor")
+    stacked["time"] += lag * (stacked.index // 12)
+    for table in (stacked, stacked.sort_values("time", kind="stable")):
+        holds(read_text(table.to_csv(index=False)), log())
+
+
+def test_interleaved_chips_stop_training(log, holds):
+    table = log(24, time=np.arange(24) // 2, chip=[0, 1] * 12)
+    with pytest.raises(CirlError, match="--recording 'chip'"):
+        read_text(table.to_csv(index=False))
+    holds(read_text(table.to_csv(index=False), recording="chip"), table[::2], table[1::2])
 
 
 @pytest.mark.parametrize(

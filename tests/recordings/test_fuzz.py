@@ -47,7 +47,8 @@ def samples(log):
         "plain.csv": table.to_csv(index=False),
         "dated.csv": "A title\n# note\n" + dated.to_csv(index=False, sep=";", decimal=","),
         "bare.txt": table.to_csv(index=False, header=False, sep=" "),
-        "pairs.log": "".join(f"10:00:{n:02}.5 -> MQ2: {n * n}, MQ3={n}.5\n" for n in range(8)),
+        "pairs.log": "".join(f"10:00:{n:02}.500 -> MQ2: {n * n}, MQ3={n}.5\n" for n in range(8)),
+        "stacked.csv": log().melt("time", var_name="sensor").to_csv(index=False),
         "cyranose.csv": '"Cyranose"\n"6/16/2026","3:8 PM"\n' + log(Flag=[0, 1, 1, *[3] * 8, 0]).to_csv(index=False),
         "cells.csv": log(more='{"S1": 5, "S2": [1, 2]}').to_csv(index=False),
         "records.json": json.dumps({"id": 1, "rows": [{"data": record} for record in table.to_dict("records")]}),
@@ -82,7 +83,7 @@ def damaged(data, rng):
     return data
 
 
-@pytest.mark.parametrize("sample", range(15))
+@pytest.mark.parametrize("sample", range(16))
 def test_damaged_files(sample, write, log):
     name, content = list(samples(log).items())[sample]
     content, readable = content.encode() if isinstance(content, str) else content, 0

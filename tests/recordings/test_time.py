@@ -11,6 +11,7 @@ TIMES = pd.date_range("2024-03-14 23:59:50", periods=12, freq="2s")
 UNIX = (TIMES - pd.Timestamp(0)).total_seconds().to_numpy()
 SPELLINGS = ["%Y-%m-%dT%H:%M:%S.%f", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p"]
 SPELLINGS += ["%d.%m.%Y %H.%M.%S", "%d %b %Y %H:%M:%S", "%B %d, %Y %H:%M:%S", "%d/%m/2567 %H:%M:%S", "%Y%m%d_%H-%M-%S"]
+SPELLINGS += ["%Y%m%d%H%M%S", "%a %b %d %H:%M:%S %Y"]
 CLOCKS = {spelling: {"time": TIMES.strftime(spelling)} for spelling in SPELLINGS} | {
     "zone": {"time": (TIMES + pd.Timedelta("2h")).strftime("%Y-%m-%d %H:%M:%S+02:00")},
     "two columns": {"time": TIMES.strftime("%H.%M.%S"), "Date": TIMES.strftime("%d/%m/%Y")},
@@ -33,6 +34,18 @@ def test_a_time_of_day_runs_past_midnight(log, holds):
     recordings = read_text(log(time=TIMES.strftime("%H:%M:%S")).to_csv(index=False))
     holds(recordings, log())
     assert not recordings.problems
+
+
+@pytest.mark.parametrize(("spelling", "step"), [("00:{:02}", 1), ("10:{:02}", 60), ("59:{:02}.5", 1), ("{} s", 1)])
+def test_clocks_without_a_date(spelling, step, log):
+    assert read_text(log(time=list(map(spelling.format, range(12)))).to_csv(index=False)).step_seconds == step
+
+
+def test_no_part_of_a_split_up_clock_is_the_clock(log, holds, codes):
+    seconds = np.arange(55, 67)
+    recordings = read_text(log(time=None, minute=seconds // 60, second=seconds % 60).to_csv(index=False))
+    holds(recordings, log())
+    assert codes(recordings) == {"no-clock"}
 
 
 def test_open_dates_stop_training_only_where_the_order_matters(log, codes):

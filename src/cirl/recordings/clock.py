@@ -34,6 +34,10 @@ class Clock:
 
 def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -> Clock:
     name = time_column(logs, settings, predicting)
+    unread = [other for other in logs.names if logs.kinds[other] == "time" and logs.sizes.max() > 1]
+    if unread and name is None and settings.time is None:
+        text = f"'{unread[0]}' was not read as a clock, so each row is one step; see --time"
+        notes.add("no-clock", text, [logs.place])
     clock = Clock(name, *np.full((2, len(logs.owner)), np.nan))
     days = np.full((2, len(logs.owner)), np.nan)
     zone, absolute = np.zeros(len(logs.owner)), np.zeros(len(logs.owner), bool)
@@ -48,7 +52,8 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
         rows = slice(stop - len(table), stop)
         if name is None or column is None:
             continue
-        as_text = (np.bincount(table.owner, column.worded) > np.bincount(table.owner, ~np.isnan(column.numbers)))[
+        worded = column.worded | ((column.numbers > 1.99e13) & (column.numbers < 2.1e13))  # 20240314100000
+        as_text = (2 * np.bincount(table.owner, worded) > np.bincount(table.owner, worded | ~np.isnan(column.numbers)))[
             table.owner
         ]
         if not as_text.all():
@@ -62,6 +67,9 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
             own = as_text & ~np.isnan(stamps.days).all(axis=0)
             days[:, rows] = np.where(own, stamps.days, days[:, rows])
             clock.seconds[rows][as_text] = np.where(own, np.nan_to_num(stamps.clock), stamps.clock)[as_text]
+            # A stopwatch starts at 00:00, and counts minutes and seconds.
+            stopwatch = stamps.two_parts & (stamps.clock[np.searchsorted(table.owner, table.owner)] <= 60)
+            clock.seconds[rows][stopwatch & np.isnan(days[0, rows])] /= 60
             zone[rows], of_day[rows] = stamps.zone, as_text
 
     clock.days, settled = _in_their_order(days, logs, settings, notes, clock)

@@ -15,7 +15,7 @@ EXCEL_1970 = 25569
 _STAMP = (
     r"(?i)^(?:(?P<date>.*?)[ T_,]+)??(?P<hour>\d{1,3})(?::(?P<minute>\d{1,2})(?::(?P<second>\d{1,2}))?"
     r"|[.-](?P<minute2>\d\d)[.-](?P<second2>\d\d))(?:[.,:](?P<fraction>\d+))? ?(?P<half>[ap]\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?(?: ?[a-z]{3,4})?(?: ->)?$"
+    r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?(?: ?[a-z]{3,4})?$"
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -28,6 +28,8 @@ class Stamps:
     """Seconds since midnight, or NaN."""
     zone: np.ndarray
     """Seconds ahead of UTC."""
+    two_parts: np.ndarray
+    """Cells such as `12:30`, read as hours and minutes."""
 
 
 def read_stamps(cells: pa.Array, *, dates: bool = False) -> Stamps:
@@ -36,9 +38,14 @@ def read_stamps(cells: pa.Array, *, dates: bool = False) -> Stamps:
     with suppress(pa.ArrowInvalid):
         cells[:20].cast(pa.timestamp("us"))  # failing on a whole column is slow
         days, micros = np.divmod(cells.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy(), 86400_000_000)
-        return Stamps(np.stack([days, days]).astype(float), micros / 1e6, np.zeros(len(cells)))
+        return Stamps(
+            np.stack([days, days]).astype(float), micros / 1e6, np.zeros(len(cells)), np.zeros(len(cells), bool)
+        )
 
-    found = pc.extract_regex(pc.utf8_normalize(cells, "NFKC"), _STAMP)
+    cells = pc.utf8_normalize(cells, "NFKC")
+    cells = pc.replace_substring_regex(cells, r"^(\d{8})[T_ -]?(\d\d)(\d\d)(\d\d)$", r"\1 \2:\3:\4")
+    cells = pc.replace_substring_regex(cells, r"( \d+:\d\d:\d\d)(?: [A-Z]+)?( \d{4})$", r"\2\1")  # C's ctime
+    found = pc.extract_regex(cells, _STAMP)
     timed = found.is_valid().to_numpy(zero_copy_only=False)
 
     def text(part: str) -> pa.Array:
@@ -55,12 +62,13 @@ def read_stamps(cells: pa.Array, *, dates: bool = False) -> Stamps:
     hour, minute = number("hour"), number("minute") + number("minute2")
     hour = np.where(has("half"), hour % 12 + 12 * has("half", "p"), hour)
     clock = 3600 * hour + 60 * minute + number("second") + number("second2") + number("fraction", "0.")
-    minutes_first = has("minute") & ~has("second") & ~has("date") & has("fraction")  # as a spreadsheet shows 12:34.5
+    two_parts = has("minute") & ~has("second") & ~has("date")
+    minutes_first = two_parts & has("fraction")  # as a spreadsheet shows 12:34.5
     clock = np.where(minutes_first, 60 * hour + minute + number("fraction", "0."), clock)
     zone = (3600 * number("zone") + 60 * number("zone_minute")) * np.where(has("sign", "-"), -1, 1)
     coded = pc.if_else(timed, text("date"), cells).dictionary_encode()
     days = np.array([_days(cell) for cell in coded.dictionary.to_pylist()], float).reshape(-1, 2)
-    return Stamps(days[coded.indices.to_numpy()].T, np.where(timed, clock, np.nan), zone)
+    return Stamps(days[coded.indices.to_numpy()].T, np.where(timed, clock, np.nan), zone, two_parts & ~minutes_first)
 
 
 def _days(text: str) -> tuple[float, float]:

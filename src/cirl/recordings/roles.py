@@ -69,6 +69,8 @@ def assign_roles(logs: Logs, clock: Clock, settings: Settings, notes: Notes, pre
         roles.recording = named("recording", settings.recording, of_rows=True)
     else:
         roles.recording = next((name for name in free if name != roles.label and _numbers_recordings(logs, name)), None)
+    if not settings.recording and not roles.recording and not logs.usual.implied:
+        _check_for_interleaving(logs, notes)
     if not roles.regression and not predicting and _is_quantity(logs, roles.label):
         question = f"the label '{roles.label}' holds measurements, not classes. Add --regression, or choose a --label."
         notes.doubt(logs.place, question, "it is a quantity")
@@ -130,6 +132,15 @@ def _numbers_recordings(logs: Logs, name: str) -> bool:
     changes = np.count_nonzero(np.diff(codes)[np.diff(logs.owner) == 0])
     interleaved = bare(name) not in ("id", "sample") and 0 < 3 * codes.max() < logs.sizes.max()
     return bool(changes and (3 * changes < len(codes) or interleaved))
+
+
+def _check_for_interleaving(logs: Logs, notes: Notes) -> None:
+    for name in logs.names:
+        if re.fullmatch("(sensor|chip|device|node|board)(id|index|no|nr|number|name)?", bare(name)):
+            codes = logs.words(name).codes
+            if (np.diff(codes) != 0).sum() > len(codes) / 2 > 2 * codes.max():
+                question = f"the rows of several values of '{name}' take turns. Add --recording '{name}' to part them."
+                notes.doubt(logs.place, question, "they are read as one")
 
 
 def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predicting: bool) -> str | None:

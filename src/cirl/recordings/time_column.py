@@ -1,5 +1,7 @@
 """Finding the time column and the date column."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,6 +24,8 @@ def time_column(logs: Logs, settings: Settings, predicting: bool) -> str | None:
             return found
         raise no_such_column(logs.place, "time", settings.time, logs.names)
     taken = select([*(settings.channels or ()), *(settings.ignore or ()), settings.label or ""], logs.names)[0]
+    parts = [name for name in logs.names if re.fullmatch("hours?|min(ute)?s?|sec(ond)?s?", bare(name))]
+    taken += parts if len(parts) > 1 else []  # each part of a split-up clock keeps starting again
     ranks = {name: _rank(logs, name) for name in logs.names if name not in taken}
     best = max(ranks, key=lambda name: ranks[name], default=None)
     return best if best and ranks[best] else None

@@ -16,6 +16,7 @@ from cirl.recordings.formats.delimited import body_of, sheets_of
 from cirl.recordings.formats.instruments import cyranose_table, edge_impulse_piece, is_cyranose, is_edge_impulse
 from cirl.recordings.formats.record_tables import record_tables, with_json_cells_opened
 from cirl.recordings.formats.records import parse_json, pieces_of
+from cirl.recordings.formats.stacked import unstacked
 from cirl.recordings.formats.text import CELL, cleaned, decode
 from cirl.recordings.formats.typed import npz_table, parquet_rows, table_from
 from cirl.recordings.notes import Notes
@@ -24,6 +25,7 @@ from cirl.recordings.table import Source, Table
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[-\d\s.,e]*\]\s*(\n|$))')
+_JSON_LINES = re.compile(r'\n\{".*\}\s*\n\{".*\}\s*\n\{"')  # after a board's greeting
 _BATCH_CHARACTERS = 2**21
 
 
@@ -52,7 +54,11 @@ class TableReader:
 
     def parse_text(self, name: str, file: Path, text: str) -> list[Body | Table]:
         source, settings, notes, text = Source(name, file), self._settings, self._notes, cleaned(text)
-        if _JSON.match(text) or name.lower().endswith((".json", ".jsonl", ".ndjson")):
+        if (
+            _JSON.match(text)
+            or _JSON_LINES.search(text[:20000])
+            or name.lower().endswith((".json", ".jsonl", ".ndjson"))
+        ):
             document = parse_json(name, text, notes)
             pieces = [edge_impulse_piece(source, document)] if is_edge_impulse(document) else pieces_of(name, document)
             return [*record_tables(source, pieces, settings, notes)]
@@ -77,7 +83,7 @@ class TableReader:
         for part in self._tables:
             table, notes = (part, Notes()) if isinstance(part, Table) else part.result()
             self._notes.extend(notes)
-            tables += [with_json_cells_opened(table, self._settings, self._notes)] if len(table) else []
+            tables += [unstacked(with_json_cells_opened(table, self._settings, self._notes))] if len(table) else []
         return tables
 
     def _flush(self) -> None:

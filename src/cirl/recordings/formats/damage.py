@@ -41,7 +41,11 @@ def _partial(table: Table) -> np.ndarray:
     if len(table.columns) > 3 and len(last) == 2:
         lacking = [np.isnan(column.numbers[firsts]) & ~np.isnan(column.numbers[firsts + 1]) for column in last]
         empty = [~matches(column.cells.take(firsts).cast(pa.string()), ".") for column in last]
-        partial[firsts] = np.all(lacking + empty, axis=0)
+        # A meter that is slow to start leaves cells empty too, but the others then match the next row's.
+        pairs = [(column.numbers[firsts], column.numbers[firsts + 1]) for column in table.columns.values()]
+        with np.errstate(all="ignore"):
+            shifted = np.any([np.abs(first - second) > np.abs(second) / 2 + 2 for first, second in pairs], axis=0)
+        partial[firsts] = np.all([*lacking, *empty, shifted], axis=0)
     return partial
 
 

@@ -19,6 +19,8 @@ from cirl.recordings.table import Source
 
 # What Arduino's monitor and terminal programs put before each line. Lines arrive in bursts, so it is a poor clock.
 _ARRIVAL = re.compile(r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[\d .]*\] )", re.MULTILINE)
+# A spreadsheet that expected another separator has saved each line as one cell.
+_QUOTED_WHOLE = re.compile(r'(?:"(?=[^"\n]*[,;])[^"\n]*";*\n){3}')
 
 
 def body_of(
@@ -28,6 +30,8 @@ def body_of(
     if _ARRIVAL.search(text[:400]):
         notes.add("arrival-times", "The serial monitor's times of arrival were passed over", [source.name], "file")
         text = _ARRIVAL.sub("", text)
+    if _QUOTED_WHOLE.match(text):
+        text = re.sub(r'(?m)^"|";*$', "", text)
     if settings.sensor_rows:
         text, separator = (
             _transposed(text, separator or separator_of([line[0] for line in opening(text)], settings)),
@@ -45,6 +49,8 @@ def body_of(
             "the rows hold more values than the header has names. Mend the header, or give the right --separator.",
             "the names belong to the first columns",
         )
+    if head.skipped:
+        notes.add("above-header", "Rows of numbers above the header were left out", [source.name], "row", head.skipped)
     rows = without_cut_off_end(source, text[len(head.text) :], head.separator, notes)
     if '"' in rows and head.separator != CELL:
         return Body(source, head, unquoted(rows, head.separator), CELL)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, takewhile, zip_longest
 
 from cirl.recordings import limits
 from cirl.recordings.formats.text import COMMENT, cells_of, opening, separator_of
@@ -13,7 +13,7 @@ from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
 from cirl.recordings.vocabulary import kind_of, time_unit_in
 
-_VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m)?|\{{.*\}}", re.IGNORECASE)
+_VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|s|sec)?|\{{.*\}}", re.IGNORECASE)
 _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 
@@ -27,6 +27,8 @@ class Head:
     headed: bool
     short: bool = False
     """The rows hold more values than the header has names."""
+    skipped: int = 0
+    """Rows of numbers above the header."""
 
 
 def is_value(cell: str) -> bool:
@@ -62,25 +64,32 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
     # A banner's row has its title where the data has a number, or nothing.
     wordless = numeric if any(columns[0]) else [0, *numeric]
 
-    above: list[tuple[re.Match[str], list[str]]] = []
-    for line in lines:
-        comment = re.match(COMMENT, line[0])
-        cells = cells_of(line[0].lstrip("#/ ") if comment else line[0], separator)
-        fits = not comment and len(cells) >= filled and not any(_is_word(cells[at]) for at in wordless)
-        if fits and 2 * sum(is_value(cells[at]) for at in numeric) > len(numeric) and (above or not _counts_up(cells)):
-            break
-        above.append((line, cells))
-    if separator == " ":  # a unit in brackets belongs to the name before it
-        above = [(line, _with_units(cells) if len(cells) > width else cells) for line, cells in above]
+    def is_row(line: re.Match[str], cells: list[str]) -> bool:
+        if re.match(COMMENT, line[0]) or len(cells) < filled or any(_is_word(cells[at]) for at in wordless):
+            return False
+        return 2 * sum(is_value(cells[at]) for at in numeric) > len(numeric) and not (
+            line is lines[0] and _counts_up(cells)
+        )
 
-    found = _header_among(above, numeric, filled, separator)
+    split = (
+        (line, cells_of(line[0].lstrip("#/ ") if re.match(COMMENT, line[0]) else line[0], separator)) for line in lines
+    )
+    above = [
+        (line, _aligned(cells, columns, separator)) for line, cells in takewhile(lambda one: not is_row(*one), split)
+    ]
+    found, skipped = _header_among(above, numeric, filled, separator), 0
+    if found is None:  # a capture can begin with the rows of an earlier run, and a banner can look like a row
+        later = enumerate(islice(split, 30), 1)
+        skipped, found = next(((count, one) for count, one in later if _are_known_names(*one, filled)), (0, None))
     if found is None:
         return Head("", tuple(map(unnamed, range(filled))), separator, headed=False)
     line, cells = found
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
     names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
     limits.check_width(name, len(names))
-    return Head(text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled)
+    return Head(
+        text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled, skipped
+    )
 
 
 def _header_among(
@@ -91,13 +100,16 @@ def _header_among(
     def names_columns(line: re.Match[str], cells: list[str]) -> bool:
         if re.match(COMMENT, line[0]) and (line is not above[-1][0] or not re.search(r"[^\W\d_]", line[0])):
             return False
+        if not cells:
+            return False
         if separator == " " or re.match(COMMENT, line[0]):
             fits = len(cells) == width
         else:
             fits = len(cells) >= width or (len(cells) > 1 and line is above[-1][0])
         named = [cells[at] for at in numeric if at < len(cells) and cells[at]]
         enough = 2 * len(named) > len(numeric) or (len(named) == 1 and width <= 2) or 1 < len(named) == len(cells)
-        return fits and enough and (2 * sum(map(_is_word, named)) > len(named) or _counts_up(cells))
+        numbered = kind_of(cells[0]) == "time" and len(cells) == width and all(map(str.isdecimal, cells[1:]))
+        return fits and enough and (2 * sum(map(_is_word, named)) > len(named) or _counts_up(cells) or numbered)
 
     candidates = [at for at, (line, cells) in enumerate(above) if names_columns(line, cells)]
     plain = [at for at in candidates if not re.match(COMMENT, above[at][0][0])]
@@ -112,8 +124,6 @@ def _header_among(
             f"{name} ({unit.strip('()[]')})" if time_unit_in(unit) and kind_of(name) == "time" else name
             for name, unit in both
         ]
-    if len(cells) > width and sum(map(bool, cells)) == width:  # names lined up with extra tabs
-        cells = cells if separator != "\t" else list(filter(None, cells))
     return line, cells
 
 
@@ -128,11 +138,33 @@ def _counts_up(cells: list[str]) -> bool:
     numbers = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,4}", cell)]
     if any(is_value(cell) and not cell.isdecimal() for cell in cells) or len(numbers) < 3 or numbers[0] > 1:
         return False
-    return len(numbers) == sum(map(is_value, cells)) and all(b == a + 1 for a, b in pairwise(numbers))
+    return len(numbers) == sum(map(is_value, cells)) and _rise_by_one(numbers)
 
 
-def _with_units(cells: list[str]) -> list[str]:
-    return re.split(r" (?![(\[])", " ".join(cells))
+def _rise_by_one(numbers: list[int]) -> bool:
+    return all(b == a + 1 for a, b in pairwise(numbers))
+
+
+def _aligned(cells: list[str], columns: list[tuple[str, ...]], separator: str) -> list[str]:
+    """A possible header's cells, each above its column."""
+    if separator == "\t" and sum(map(bool, cells)) == sum(map(any, columns)) and len(cells) != len(columns):
+        names = filter(None, cells)  # lined up with extra tabs
+        return [next(names) if any(column) else "" for column in columns]
+    if separator == " " and len(cells) > len(columns):  # a unit in brackets belongs to the name before it
+        cells = re.split(r" (?![(\[])", " ".join(cells))
+    if len(cells) == len(columns) - 1:
+        for at, (column, following) in enumerate(pairwise(columns)):
+            if separator == " " and re.search(r"\d[-/.]\d+[-/.]", column[0]) and ":" in following[0]:
+                return [*cells[:at], "date", *cells[at:]]
+        counts = len(columns[0]) > 2 and all(re.fullmatch("[0-9]{1,9}", cell) for cell in columns[0])
+        if counts and _rise_by_one(list(map(int, columns[0]))) and cells and kind_of(cells[0]) in (None, "sensor"):
+            return ["index", *cells]  # R gives its row numbers no name
+    return cells
+
+
+def _are_known_names(line: re.Match[str], cells: list[str], width: int) -> bool:
+    fits = len(cells) == width and all(map(_is_word, cells)) and not re.match(COMMENT, line[0])
+    return fits and 2 * sum(kind_of(cell) is not None for cell in cells) > width
 
 
 def _without_junk(names: list[str]) -> list[str]:

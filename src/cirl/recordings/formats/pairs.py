@@ -1,4 +1,4 @@
-"""Serial logs whose lines name their values, as in `MQ2: 301, MQ3: 1500`."""
+"""Serial logs that name each value, as in `MQ2: 301, MQ3: 1500`, on one line or on a line each."""
 
 import re
 from collections import Counter
@@ -6,25 +6,30 @@ from collections import Counter
 from cirl.recordings.formats.text import as_text, opening
 from cirl.recordings.names import UNIT
 
-_PAIR = re.compile(
-    rf"\b([^\W\d][\w .()%°-]{{0,40}}?) ?[:=] ?(-?\d[\d.]*(?:e[-+]?\d+)?|\w+)(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?",
-    re.IGNORECASE,
-)
+_NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
+_PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
 
 
 def as_rows(text: str) -> str | None:
     """The log as a table that `CELL` separates. None for any other text."""
     if ":" not in text[:20000] and "=" not in text[:20000]:
         return None
-    lines = [line[0] for line in opening(text)][-20:]
-    names, count = max(
-        Counter(tuple(_pairs(line)) for line in lines).items(), key=lambda item: item[1], default=((), 0)
-    )
-    if len(names) < 2 or count <= max(1, len(lines) / 2):
+    lines = [_pairs(line[0]) for line in opening(text)[-40:]]
+    counts = Counter(name for pairs in lines for name in pairs)
+    names = [name for name, count in counts.items() if count > 1 and 2 * count >= max(counts.values())]
+    if not names or sum(not pairs.keys().isdisjoint(names) for pairs in lines) <= len(lines) / 2:
         return None
-    lines = text.split("\n")
-    rows = [list(pairs.values()) if tuple(pairs := _pairs(line)) == names else [line] for line in lines]
-    return as_text([names, *rows])
+    rows: list[list[str]] = [names]
+    row: dict[str, str] = {}
+    for line in [*text.split("\n"), None]:
+        pairs = {name: value for name, value in _pairs(line or "").items() if name in names}
+        if row and (line is None or names[0] in pairs or pairs.keys() & row or len(row) == len(names)):
+            rows.append([row.get(name, "") for name in names])
+            row = {}
+        row |= pairs
+        if line and not pairs:
+            rows.append([f"# {line}"])
+    return as_text(rows)
 
 
 def _pairs(line: str) -> dict[str, str]:

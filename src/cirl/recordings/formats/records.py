@@ -54,7 +54,10 @@ def _pieces(name: str, node: Any, facts: Row, depth: int) -> Iterator[tuple[Row,
         raise _too_deep(name)
     if isinstance(node, list):
         records = [item for item in node if isinstance(item, dict)]
-        if not records:
+        if node and all(isinstance(item, list) and item and isinstance(item[0], dict | list) for item in node):
+            for item in node:
+                yield from _pieces(name, item, facts, depth + 1)
+        elif not records:
             yield facts, [_numbered(item if isinstance(item, list) else [item], []) for item in node]
         elif all(_holds_rows(_flat(name, record, depth)) for record in records):
             for record in records:

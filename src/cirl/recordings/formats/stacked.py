@@ -1,0 +1,47 @@
+"""Tables with a row for each sensor at each moment: `time, sensor, value`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cirl.recordings import limits
+from cirl.recordings.names import bare, distinct, tidy
+from cirl.recordings.table import Column, Table
+from cirl.recordings.vocabulary import kind_of
+
+_NAMING = ("sensor", "sensorname", "sensorid", "channel", "variable", "parameter", "field", "name")
+_VALUES = ("value", "val", "reading", "response")
+
+
+def unstacked(table: Table) -> Table:
+    """The same table with a column a sensor. Any other table is returned as it is."""
+    naming = next((name for name in table.columns if bare(name) in _NAMING), None)
+    values = next((name for name in table.columns if bare(name) in _VALUES), None)
+    if naming is None or values is None:
+        return table
+    sensor, names = table.columns[naming].words()
+    if (
+        len(names) < 2
+        or np.bincount(table.owner, sensor != sensor[np.searchsorted(table.owner, table.owner)]).max() == 0
+    ):
+        return table
+    limits.check_width(table.sources[0].name, len(names))
+    others = [name for name in table.columns if name not in (naming, values)]
+    keys = {name: table.columns[name].words()[0] for name in others if kind_of(name) in ("recording", "label", "date")}
+    times = {name: table.columns[name].words()[0] for name in others if kind_of(name) == "time"}
+    frame = pd.DataFrame({"": table.owner} | keys | times)
+    # Sensors that are read in turn each have a time of their own; their rounds are then counted instead.
+    by = list(frame) if frame.duplicated().mean() > 0.3 else ["", *keys]
+    rounds = frame.groupby([*by, sensor]).cumcount()
+    row = frame.groupby([*by, rounds], sort=False).ngroup().to_numpy()
+    first = np.zeros(len(table), bool)
+    first[np.unique(row, return_index=True)[1]] = True
+    limits.check_size(f"{table.sources[0].name}, with a column a sensor", 8 * len(names) * first.sum())
+    wide = np.full((len(names), first.sum()), np.nan)
+    wide[sensor, row] = table.columns[values].numbers
+    kept = [table.columns[name].keep(first, pa.array(first)) for name in others]
+    titles = [f"sensor {name}" if name.isdecimal() else tidy(name) or "sensor" for name in names.to_pylist()]
+    columns = dict(zip(distinct([*others, *titles]), [*kept, *map(Column.of_numbers, wide)], strict=True))
+    return replace(table, columns=columns, owner=table.owner[first], lines=table.lines[first])

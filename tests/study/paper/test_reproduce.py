@@ -119,8 +119,8 @@ def test_the_probes_find_humidity_where_it_is_and_only_there(make, stand_in):
     model = stand_in()
     model.confounder_code = stand_in(invariant=False).transform
     found = fits._probes(model, experiment, experiment.folds[0])
-    assert found["task_r2"] < 0.1 < 0.7 < found["confounder_r2"]
-    assert found["confounder_mse"] < 0.3 < 0.7 < found["task_mse"]
+    assert found["task_r2"] < 0.1 < 0.9 < found["confounder_r2"]
+    assert found["confounder_mse"] < 0.1 < 0.7 < found["task_mse"]
 
 
 def test_every_table_is_written_with_the_papers_figures_apart(studied):

@@ -12,6 +12,7 @@ from cirl.model.confounders import as_matrix
 from cirl.recordings.recordings import Recordings
 from cirl.study.design import Design
 from cirl.study.features import window_means
+from cirl.study.metrics import mean_of_known
 from cirl.study.provenance import fingerprint
 from cirl.study.splits import Split, make_splits
 from cirl.workflow import ModelSettings, build
@@ -80,10 +81,14 @@ def _folds(design: Design, seed: int) -> list[Fold]:
 def _probed(design: Design) -> tuple[str, np.ndarray]:
     """The humidity trace with its gaps bridged; without one, the first category that varies, one-hot."""
     if design.humidity:
-        cells = list(design.recordings.confounders[design.humidity.name])
+        name, baseline = design.humidity.name, design.recordings.baseline
+        cells = list(design.recordings.confounders[name])
         traces = as_matrix(cells, int(np.quantile([np.size(cell) for cell in cells], 0.5, method="higher")))
+        if baseline and traces.shape[1] > baseline:
+            # The sensors are read against their ambient level, so no code could tell the ambient humidity.
+            name, traces = f"the rise in {name}", traces - mean_of_known(traces[:, :baseline], 1)[:, None]
         windows = pd.DataFrame(window_means(traces, min(_TRACE_WINDOWS, traces.shape[1])))
-        return design.humidity.name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
+        return name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
     for confounder in design.confounders:
         if confounder.categories is not None and np.ptp(confounder.categories) > 0:
             return confounder.name, confounder.measures[confounder.name]

@@ -89,3 +89,9 @@ def test_a_check_that_cannot_run_says_why_and_the_verdict_is_not_sound(make, sta
     assert checks.pop("no-signal")["status"] == "passed"
     assert all(found["status"] == "not run" and " --" in found["message"] for found in checks.values())
     assert verdict(list(checks.values()))["level"] == "caution"
+
+
+def test_classes_that_no_fold_can_learn_do_not_clear_the_controls(make, stand_in, check):
+    made = make(groups=4, classes=4, pure=True, leaky_ambient=2)
+    checks = check(made, stand_in(), ["baseline-predicts-label", "fails-under-shift"])
+    assert [found["status"] for found in checks.values()] == ["raised", "not run"]

@@ -102,6 +102,6 @@ def name_ticks(axes: Axes, side: str, names: Sequence[object], most: int = 60) -
     if side == "y":
         axes.set_yticks(at, labels, fontsize=size)
     else:
-        crowded = len(labels) * max(map(len, labels)) > 9 * axes.figure.bbox.width / axes.figure.dpi
+        crowded = len(labels) * max(map(len, labels)) > 11 * axes.figure.bbox.width / axes.figure.dpi
         axes.set_xticks(at, labels, fontsize=size, rotation=90 if crowded else 0)
     axes.tick_params(axis="y" if side == "y" else "x", length=0)

@@ -26,9 +26,10 @@ def score_pictures(results: dict, views: dict) -> list[Picture]:
 
 
 def robustness_pictures(results: dict, views: dict) -> Iterator[Picture]:
-    shift = next(check["figures"] for check in results["checks"] if check["code"] == "fails-under-shift")
-    if "shifts" in shift:
-        yield _shifts(shift["shifts"], shift["confounder"], _metric(views))
+    check = next(check for check in results["checks"] if check["code"] == "fails-under-shift")
+    if "shifts" in check["figures"]:
+        doubt = f" These settle nothing. {check['message']}" if check["status"] == "not run" else ""
+        yield _shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(views), doubt)
     if "score_by_humidity" in views:
         yield _by_humidity(views)
 
@@ -96,7 +97,7 @@ def _scatter(pairs: np.ndarray) -> Picture:
     return picture(figure, "Predicted against true", "A dot for each held-out prediction.")
 
 
-def _shifts(shifts: dict, confounder: str, metric: str) -> Picture:
+def _shifts(shifts: dict, confounder: str, metric: str, doubt: str) -> Picture:
     figure, axes = canvas()
     ticks = {}
     for place, (shift, models) in enumerate(shifts.items()):
@@ -109,7 +110,7 @@ def _shifts(shifts: dict, confounder: str, metric: str) -> Picture:
                 axes.bar_label(bars, [number(fall[key])], fontsize=8, padding=2)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set(ylabel=metric, ylim=(0, 1.08))
-    caption = f"Scores on held-out recordings whose {confounder} is like that in training, and unlike it."
+    caption = f"Scores on held-out recordings whose {confounder} is like that in training, and unlike it.{doubt}"
     return picture(figure, "Scores under a shift", caption, [_MODELS[model] for model in models])
 
 

@@ -1,5 +1,8 @@
 """The two classical models: comparators on the sensors, and detectives on everything else."""
 
+import threading
+import warnings
+
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ledoit_wolf
@@ -8,6 +11,15 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+# A forest clears and rebuilds the process's warning filters for each tree, so two at once would lose them.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def classical_answers(model: Pipeline, train: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
+    with _ONE_AT_A_TIME, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is usual here
+        return model.fit(train, y).predict(test)
 
 
 def classical_model(kind: str, *, regression: bool, seed: int, trees: int = 100) -> Pipeline:

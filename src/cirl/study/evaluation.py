@@ -115,7 +115,7 @@ def _positive_class(design: Design, name: object) -> int:
 
 
 def _describe_data(design: Design, given: Recordings) -> dict[str, Any]:
-    notes = [str(problem) for problem in given.problems]
+    notes = [problem.message for problem in given.problems]
     if unlabelled := len(given) - len(design.y):
         notes.append(f"{unlabelled} recordings have no label, and were left out.")
     return {

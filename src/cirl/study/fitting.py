@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from cirl.errors import CirlError
-from cirl.study.classical import classical_model
+from cirl.study.classical import classical_answers, classical_model
 from cirl.study.design import Design
 from cirl.study.importance import importance
 from cirl.study.splits import Split
@@ -84,22 +84,25 @@ def run_task(bench: Bench, task: Task) -> Outcome | CirlError:
         trees = 100 if task.reads == "sensors" else 30
         model = classical_model(task.model, regression=design.regression, seed=bench.seed + repeat, trees=trees)
         features = design.features[task.reads]
-        return Outcome(task, model.fit(features[train], y).predict(features[test]))
+        return Outcome(task, classical_answers(model, features[train], y, features[test]))
     try:
-        return _outcome(fit_on(bench.estimators[task.model], design, train, bench.seed + repeat), design, task)
+        grouped = task.trial != "random-split"  # whoever splits at random names no groups to the model either
+        model = fit_on(bench.estimators[task.model], design, train, bench.seed + repeat, grouped)
+        return _outcome(model, design, task)
     except CirlError as error:
         if task.trial == "held-out":
             raise CirlError(f"In fold {task.split.fold + 1}, with {len(train)} training recordings: {error}") from error
         return error
 
 
-def fit_on(estimator: BaseEstimator, design: Design, rows: np.ndarray, seed: int) -> Any:
+def fit_on(estimator: BaseEstimator, design: Design, rows: np.ndarray, seed: int, grouped: bool = True) -> Any:
     """A clone of the estimator, fitted to these recordings alone."""
     model = clone(estimator)
     model.set_params(**dict.fromkeys(parameters_named(model, "random_state"), seed))
     part = design.recordings.take(rows)
     y = design.y[rows] if design.regression else np.array(design.classes)[design.y[rows]]
-    groups = design.units.unit[rows] if design.units.count < len(design.y) else None
+    unit = (design.units.unit if grouped else design.units.twin)[rows]
+    groups = unit if len(np.unique(unit)) < len(unit) else None
     return model.fit(part.X, y, confounder=part.confounder, groups=groups)
 
 

@@ -33,12 +33,19 @@ def plan(design: Design, models: list[str], scheme: Scheme, folds: int, repeats:
             tasks += [Task("model", "random-split", split) for split in random]
         for shift, parts in shifted_splits(design, _few_splits(design, once, seed)).items():
             tasks += [Task(model, shift, part) for model in models for part in parts]
-        # A category that is the grouping itself never recurs in a grouped split, and so would seem harmless.
-        recurring = random if any(map(design.is_the_grouping, design.confounders)) else once
-        for reads, parts in {"confounder": recurring, "ambient": once}.items():
+        # A control would seem harmless if it were tested on classes, or categories, that it had never met.
+        fair = random if _unseen(design, once) > 0.1 * len(design.y) else once
+        recurring = random if any(map(design.is_the_grouping, design.confounders)) else fair
+        for reads, parts in {"confounder": recurring, "ambient": fair}.items():
             if reads in design.features:
                 tasks += [Task(model, reads, part, reads) for model in _CLASSICAL for part in parts]
     return tasks + [Task(model, "held-out", split) for model in _CLASSICAL for split in splits]
+
+
+def _unseen(design: Design, splits: list[Split]) -> int:
+    """How many test recordings are of a class that their fold does not train on."""
+    missing = (np.isin(design.y[test], design.y[train], invert=True).sum() for train, test, *_ in splits)
+    return 0 if design.regression else int(sum(missing))
 
 
 def _few_splits(design: Design, fallback: list[Split], seed: int) -> list[Split]:
@@ -57,8 +64,8 @@ def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int)
         "leave-one-group-out": f"leaving out each {units.kind} in turn",
         "forward": f"{made} periods, each tested by a model of those before it",
     }[scheme] + (f", {repeats} times over" if repeats > 1 else "")
-    if units.kind != "recording":
-        how += f", with {units.count} {units.kind.replace(' of', 's of') + 's' * (' ' not in units.kind)} kept whole"
+    if units.kind in ("group", "log"):
+        how += f", with {units.count} {units.kind}s kept whole"
 
     notes = []
     if scheme != "leave-one-group-out" and made < folds:
@@ -66,7 +73,7 @@ def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int)
     if units.cut.any():
         notes.append(
             "There are too few logs to hold whole ones out, so logs were cut into blocks of time with a gap between. "
-            "The score says nothing about a new session."
+            "A new session may score lower."
         )
     elif units.kind == "recording" and scheme == "folds":
         notes.append(
@@ -74,10 +81,6 @@ def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int)
         )
     if untested := len(design.y) - len(np.unique(np.concatenate([split.test for split in splits]))):
         notes.append(f"The earliest {untested} recordings only train, and have no prediction.")
-    if not design.regression:
-        unseen = sum(np.isin(design.y[test], design.y[train], invert=True).sum() for train, test, *_ in splits[:made])
-        if unseen:
-            notes.append(
-                f"{unseen} recordings were tested by a model that had never seen their class, and count as wrong."
-            )
+    if unseen := _unseen(design, splits[:made]):
+        notes.append(f"{unseen} recordings were tested by a model that had never seen their class, and count as wrong.")
     return {"description": how, "folds": made, "unit": units.kind, "units": units.count, "notes": notes}

@@ -39,6 +39,8 @@ def sides(design: Design) -> dict[str, np.ndarray]:
 
     # The near side is the wetter half of the wetter labels, and the drier half of the drier ones.
     typical = by_label.mean()
+    if design.regression:  # a tie to a quantity runs one way through its range
+        typical = typical.index.to_series() * np.sign(level.cov(pd.Series(design.y)) or 1)
     wet = np.where(typical.rank(method="first") > typical.count() / 2, 1, -1)[design.strata]
     aligned = side * wet
     # Under a strong tie, a wet label's drier half is still wet. Only the recordings that cross over reverse it.
@@ -84,6 +86,9 @@ def fails_under_shift(evidence: Evidence) -> Result:
         "label over the whole range that it will meet.",
         {"confounder": design.humidity.name, "shifts": shifts},
     )
+    if result.status == "passed" and all(fall["before"] < fall["chance"] + _LARGE for fall in falls.values()):
+        reason = "The score is near chance even before the shift, so it has nowhere to fall."
+        return Result("not run", reason, figures=result.figures)
     return evidence.if_separable(result)
 
 
@@ -97,4 +102,5 @@ def _fall(evidence: Evidence, model: str, shift: str, side: np.ndarray) -> dict[
 
     near, far = side[rows] > 0, side[rows] < 0
     p = design.p_above_zero(lambda kept: score(kept & near) - score(kept & far), rows, of_these=True)
-    return {"before": score(near), "after": score(far), "fall": score(near) - score(far), "p": p}
+    before, after, chance = score(near), score(far), design.chance(rows[near], predicted[near])
+    return {"before": before, "after": after, "chance": chance, "fall": before - after, "p": p}

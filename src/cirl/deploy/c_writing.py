@@ -1,5 +1,6 @@
 """A graph to C: one function with one loop for each stored array. Every index is a position in a flat array."""
 
+import re
 from dataclasses import dataclass
 from math import prod
 from textwrap import indent
@@ -58,8 +59,7 @@ class _Writer:
     def __init__(self, layout: Plan) -> None:
         self.tables: dict[object, tuple[str, np.ndarray]] = {}
         self._offsets = layout.offsets
-        self._lines: list[str] = []
-        self._locals: dict[str, str] = {}
+        self._locals: dict[str, tuple[str, str]] = {}
 
     def step(self, node: Node) -> str:
         out = f"work[{self._offsets[node]} + {{}}]".format
@@ -96,10 +96,13 @@ class _Writer:
         )
 
     def _loop(self, index: str, count: int, last: str) -> str:
-        """The lines written since the last loop, and then `last`."""
-        body = indent("\n".join([*self._lines, last]), "    ")
-        self._lines, self._locals = [], {}
-        return f"for (int {index} = 0; {index} < {count}; {index}++) {{\n{body}\n}}"
+        """`last`, after the values that it needs."""
+        body = last
+        for expression, (kind, name) in reversed(self._locals.items()):
+            if re.search(rf"\b{name}\b", body):
+                body = f"const {kind} {name} = {expression};\n{body}"
+        self._locals = {}
+        return f"for (int {index} = 0; {index} < {count}; {index}++) {{\n{indent(body, '    ')}\n}}"
 
     def _read(self, node: Node, index: str) -> str:
         if node in self._offsets:
@@ -121,7 +124,7 @@ class _Writer:
         x = node.inputs[0]
         if node.op == "reshape":
             return self._read(x, index)
-        index = index if index.isidentifier() else self._local("int", index)
+        index = index if index.isalnum() else self._local("int", index)
         if node.op == "transpose":
             return self._read(x, _index(index, node.shape, [_strides(x.shape)[axis] for axis in node.detail]))
         if node.op == "take":
@@ -143,10 +146,7 @@ class _Writer:
         return f"{_index(index, node.shape, strides)} + (int){table}[{along}] * {stride}"
 
     def _local(self, kind: str, expression: str) -> str:
-        if expression not in self._locals:
-            self._locals[expression] = f"v{len(self._locals)}"
-            self._lines.append(f"const {kind} {self._locals[expression]} = {expression};")
-        return self._locals[expression]
+        return self._locals.setdefault(expression, (kind, f"v{len(self._locals)}"))[1]
 
     def _table(self, key: object, values: np.ndarray) -> str:
         return self.tables.setdefault(key, (f"table{len(self.tables)}", values))[0]

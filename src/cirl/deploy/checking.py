@@ -8,7 +8,7 @@ import numpy as np
 from cirl.deploy.probes import probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.model.chain import Verdict
+from cirl.model.chain import Chain, Verdict
 from cirl.model.inputs import padded
 from cirl.model.safety import STATUSES
 
@@ -37,13 +37,18 @@ class Check:
 
     @classmethod
     def of(cls, model: CIRLEstimator) -> Self:
-        chain, raw = model.chain_, probes(model)
-        verdicts = [chain.verdict(each.astype(float)) for each in chain.batches(padded(raw, chain.steps))]
-        expected = Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))
+        chain, (ordinary, damaged) = model.chain_, probes(model)
+        with np.errstate(over="ignore"):
+            raw = np.concatenate([ordinary, damaged]).astype(np.float32)
+            expected, single = (_verdict(chain, raw, precision) for precision in (np.float64, np.float32))
         scale = np.ones_like(expected.answer)
         if "target.spread" in chain.weights:
             scale = np.maximum(np.abs(expected.answer), chain.weights["target.spread"])
-        return cls(raw, expected, scale).only(~(np.abs(expected.novelty) < _NEAR_THRESHOLD))
+        # A damaged recording on which the model itself wavers in float32 says nothing of an export.
+        steady = (np.abs(single.answer - expected.answer) < TOLERANCE / 10 * scale).all(axis=1)
+        steady[: len(ordinary)] = True
+        steady &= (single.faults == expected.faults).all(axis=1) & (np.abs(expected.novelty) > _NEAR_THRESHOLD)
+        return cls(raw, expected, scale).only(steady)
 
     @property
     def allowed(self) -> np.ndarray:
@@ -73,3 +78,8 @@ class Check:
                 "Otherwise this is a fault in cirl."
             )
         return Agreement(difference, len(self.raw), tuple(STATUSES[code] for code in np.unique(expected.status)))
+
+
+def _verdict(chain: Chain, raw: np.ndarray, precision: type) -> Verdict:
+    verdicts = [chain.verdict(each.astype(precision)) for each in chain.batches(padded(raw, chain.steps))]
+    return Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))

@@ -19,8 +19,8 @@ _FAMILIAR = -1.0
 _HALVINGS = 24
 
 
-def probes(model: CIRLEstimator) -> np.ndarray:
-    """Raw float32 (recordings, channels, steps). The same model always gets the same ones."""
+def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
+    """Ordinary and damaged raw (recordings, channels, steps). The same model always gets the same ones."""
     rng = np.random.default_rng(0)
     varied, steps = _varied(model.chain_, rng), model.chain_.steps
     novelty = model.novelty(varied)
@@ -34,8 +34,8 @@ def probes(model: CIRLEstimator) -> np.ndarray:
     flat[alive], railed[alive], missing[alive] = plain[alive, 0], 1e9, np.nan
     gapped[:, steps // 2], gapped[alive, 0], short[:, steps * 9 // 10 + 1 :] = np.nan, np.inf, np.nan
     signed[:, steps // 2 :], empty[:] = -signed[:, steps // 2 :], np.nan
-    odd = [strange, flat, railed, missing, gapped, short, signed, empty]
-    return np.array([*_undecided(model, np.concatenate([plain[None], varied])), plain, *varied[:4], *odd], np.float32)
+    ordinary = [*_undecided(model, np.concatenate([plain[None], varied])), plain, *varied[:4]]
+    return np.array(ordinary), np.array([strange, flat, railed, missing, gapped, short, signed, empty])
 
 
 def usual_course(chain: Chain) -> np.ndarray:

@@ -1,0 +1,177 @@
+import ctypes
+import json
+import re
+import shutil
+import subprocess
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from cirl import CIRLClassifier, CIRLRegressor, CirlError, export_c, export_onnx
+from cirl.deploy.c_export import prepare_c
+from cirl.deploy.exporting import Source
+from cirl.deploy.onnx_export import prepare_onnx
+from cirl.model.safety import STATUSES
+
+KINDS = {
+    "default": (CIRLClassifier, {}, {}),
+    "no baseline": (CIRLClassifier, {}, {"baseline": 0}),
+    "one step": (CIRLClassifier, {}, {"baseline": 0, "steps": 1}),
+    "one channel": (CIRLClassifier, {}, {"channels": 1, "steps": 5, "baseline": 1}),
+    "thousands of steps": (CIRLClassifier, {}, {"channels": 2, "steps": 3001, "baseline": 400}),
+    "regressor": (CIRLRegressor, {}, {}),
+    "paper": (CIRLClassifier, {"preset": "paper", "max_epochs": 1, "patience": None}, {"steps": 13, "baseline": 4}),
+}
+CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+AWKWARD = ['a*/b"', "c??/d\\", "é酒\n%s", "/*x"]
+
+
+def fitted(exposures, kind=CIRLClassifier, parameters=(), count=45, **shape):
+    X, y, humidity = exposures(count, **shape)
+    model = kind(baseline=shape.get("baseline", 10) or None, random_state=0, **dict(parameters))
+    return model.fit(X, 100.0 * y if kind is CIRLRegressor else y, humidity)
+
+
+def with_faults(X):
+    X = X.astype(np.float32)
+    X[0, 0], X[1, -1], X[2, 0], X[3] = 1e7, np.nan, X[2, 0, 0], X[3, ::-1, ::-1] * 1.7
+    X[4, :, -1], X[5, 0, 0], X[6], X[7, 0] = np.nan, np.inf, 0, -X[7, 0]
+    return X
+
+
+@pytest.fixture(scope="module")
+def source(exposures):
+    return Source(fitted(exposures))
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_path):
+    kind, parameters, shape = KINDS[name]
+    model, X = fitted(exposures, kind, parameters, **shape), with_faults(exposures(24, seed=1, **shape)[0])
+    table, classifies = model.assess(X), kind is CIRLClassifier
+    expected = model.predict_proba(X) if classifies else model.predict(X)[:, None]
+    status, tolerance = table["status"].map(STATUSES.index), 1e-4 * (1 if classifies else 100)
+    faulty = [[channel in names.split(", ") for channel in model.channels_] for names in table["faulty_channels"]]
+    assert {0, 2} <= set(status)
+    source = Source(model)
+
+    prepare_onnx(source, tmp_path / "model.onnx").write()
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    for rows in (slice(None), slice(3, 4)):
+        found = session.run(None, {"raw": X[rows]})
+        np.testing.assert_allclose(found[0], expected[rows], rtol=0, atol=tolerance)
+        assert found[1].tolist() == status[rows].tolist()
+        assert found[2].tolist() == faulty[rows]
+
+    prepare_c(source, tmp_path).write()
+    found, _ = run_c(tmp_path, X, expected.shape[1], classifies)
+    np.testing.assert_allclose(found["answer"], expected, rtol=0, atol=tolerance)
+    assert found["status"].tolist() == status.tolist()
+    assert found["faulty"].tolist() == faulty
+    if classifies:
+        assert found["label"].tolist() == table["prediction"].replace("unknown", -1).tolist()
+
+
+def test_a_faint_signal_on_a_large_level_keeps_its_digits(exposures, tmp_path):
+    X, y, _ = exposures(90)
+    X = (1e6 * (1 + 1e-3 * (X / X[:, :, :1].mean(axis=0) - 1))).astype(np.float32)
+    model = CIRLClassifier(baseline=10, random_state=0).fit(X[:45], y[:45])
+    export_onnx(model, tmp_path / "model.onnx")
+    found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"raw": X[45:]})[0]
+    np.testing.assert_allclose(found, model.predict_proba(X[45:]), rtol=0, atol=1e-5)
+
+
+def test_the_probes_meet_every_status_and_an_undecided_answer(source):
+    for check in (source.check, source.check.few()):
+        assert set(check.expected.status) == {0, 1, 2}
+        assert check.expected.answer.max(axis=1).min() < 0.8
+
+
+@pytest.mark.parametrize(
+    ("prepare", "weight", "factor"),
+    [
+        (prepare_onnx, "head.out.weight", 1.005),
+        (prepare_onnx, "novelty.threshold", 1.5),
+        (prepare_onnx, "faults.alive", 0),
+        (prepare_c, "head.out.weight", 1.005),
+        (prepare_c, "novelty.threshold", 1.5),
+    ],
+)
+def test_an_export_that_differs_from_the_model_is_refused(source, prepare, weight, factor, tmp_path, build):
+    model, chain = copy(source.model), source.model.chain_
+    model.chain_ = replace(chain, weights=chain.weights | {weight: np.float32(factor) * chain.weights[weight]})
+    wrong = Source(model)
+    wrong.check = source.check
+    with pytest.raises(CirlError, match=r"(?i)nothing was written"):
+        prepare(wrong, tmp_path / "out")
+
+
+def test_names_stay_text(exposures, run_c, tmp_path):
+    X, y, _ = exposures(40, classes=4)
+    model = CIRLClassifier(baseline=10, random_state=0).fit(X, np.array(AWKWARD)[y])
+    model.channels_, model.step_seconds_ = tuple(AWKWARD), 0.5
+    source = Source(model)
+    prepare_onnx(source, tmp_path / "model.onnx").write()
+    written = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_modelmeta().custom_metadata_map
+    metadata = {name: json.loads(text) for name, text in written.items()}
+    assert (metadata["channels"], metadata["classes"], metadata["sample_rate_hz"]) == (AWKWARD, sorted(AWKWARD), 2)
+
+    prepare_c(source, tmp_path).write()
+    _, library = run_c(tmp_path, X[:1], 4, True)
+    for symbol, names in (("cirl_channel_names", AWKWARD), ("cirl_class_names", sorted(AWKWARD))):
+        assert [name.decode() for name in (ctypes.c_char_p * 4).in_dll(library, symbol)] == names
+
+
+def test_fast_math_is_refused_and_a_wrong_build_fails_its_self_test(source, build, tmp_path):
+    prepare_c(source, tmp_path).write()
+    fast = subprocess.run(["cc", "-ffast-math", "-c", "cirl_model.c"], cwd=tmp_path, capture_output=True, text=True)
+    assert fast.returncode
+    assert "-fno-fast-math" in fast.stderr
+
+    code = tmp_path / "cirl_model.c"
+    code.write_text(code.read_text().replace("logf(", "1.02f * logf("))
+    build(*tmp_path.glob("*.c"), "-o", tmp_path / "nose")
+    assert subprocess.run([tmp_path / "nose"], capture_output=True).returncode == 1
+
+
+def test_only_cirls_own_unedited_files_are_replaced(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert prepare_c(source, tmp_path).write().agreement is None
+    prepare_c(source, tmp_path).write()
+    with (tmp_path / "main.c").open("a") as file:
+        file.write("/* my change */")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(CirlError, match=r"main\.c: was not written by cirl, or has been edited"):
+        export_c(source.model, tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="there is no cross-compiler")
+@pytest.mark.parametrize(("classes", "level"), [(6, "-O2"), (50, "-Os")])
+def test_it_fits_a_cortex_m4_in_what_it_says(classes, level, exposures, build, tmp_path):
+    shape = {"channels": 8, "steps": 170, "baseline": 30, "classes": classes}
+    done = export_c(fitted(exposures, count=max(60, 4 * classes), **shape), tmp_path)
+    assert done.flash <= 512 * 1024
+    assert done.ram <= 64 * 1024
+
+    (tmp_path / "board.c").write_text(
+        '#include "cirl_model.h"\nfloat raw[CIRL_CHANNELS * CIRL_STEPS];\ncirl_result result;\n'
+        "const char *start(void) { cirl_predict(raw, &result); return cirl_class_names[result.label]; }\n"
+    )
+    sources, image = (tmp_path / "cirl_model.c", tmp_path / "board.c"), tmp_path / "board.elf"
+    linking = ["-nostartfiles", "--specs=nano.specs", "-Wl,--entry=start,--gc-sections", "-fstack-usage"]
+    build(*CORTEX_M4, level, *linking, *sources, "-o", image, compiler="arm-none-eabi-gcc")
+    text, data, bss = map(int, subprocess.check_output(["arm-none-eabi-size", image], text=True).split()[6:9])
+    frames = [int(line.split("\t")[1]) for file in tmp_path.glob("*.su") for line in file.read_text().splitlines()]
+    stack = sum(sorted(frames)[-3:]) + 256  # three of ours deep at most, and then libm
+    assert 0.85 * done.flash < text + data <= done.flash
+    assert 0.85 * done.ram < data + bss + stack <= done.ram
+    assert not re.search(r"malloc|_sbrk", subprocess.check_output(["arm-none-eabi-nm", image], text=True))
+
+    build(*CORTEX_M4, level, "-c", sources[0], "-o", tmp_path / "model.o", compiler="arm-none-eabi-gcc")
+    needed = subprocess.check_output(["arm-none-eabi-nm", "-uj", tmp_path / "model.o"], text=True).split()
+    assert set(needed) <= {"expf", "logf", "powf", "sqrtf", "tanhf", "asinhf", "memset", "memcpy", "memmove"}

@@ -10,11 +10,12 @@ from cirl.model.arrays import Weights, softmax
 from cirl.model.chain import Chain
 from cirl.model.fitting import Job, descend, pooled, sequences, summaries_of
 from cirl.model.folds import testable
+from cirl.model.linear import apply, ridge
 from cirl.model.members import discriminate
 from cirl.model.memory import with_intercept
 from cirl.model.mixing import Mixture, mix
 from cirl.model.scoring import HeldOut
-from cirl.model.solving import apply, ridge, task_code
+from cirl.model.solving import task_code
 from cirl.model.views import VIEWS
 
 _SHRINKAGES = (0.01, 0.1, 1.0)
@@ -46,11 +47,10 @@ def _solve_again(chain: Chain, job: Job) -> Chain:
     if testable(job.examples.strata, job.examples.folds).all() or target.shape[1] == 1 < len(set(job.examples.strata)):
         labels = np.eye(target.shape[1]) if target.shape[1] > 1 else np.array([[-1.0], [1.0]])
         typical = features.expand(weights, with_intercept(labels) @ weights["memory.means"])
-        encoder, head, _ = task_code(
-            _mixture(chain, inputs, np.mean(features.expand(weights, summary) - inputs, axis=0), job),
-            np.vstack([inputs, typical]),
-        )
-        chain = _with_task_code(chain, encoder, head, np.vstack([inputs, typical]))
+        mixture = _mixture(chain, inputs, np.mean(features.expand(weights, summary) - inputs, axis=0), job)
+        spanning = np.vstack([inputs, typical])
+        encoder, head, _ = task_code(mixture, spanning, least=chain.network.task_width)
+        chain = _with_task_code(chain, encoder, head, spanning)
     return replace(chain, weights=chain.weights | {name: value.astype(np.float32) for name, value in moved.items()})
 
 
@@ -98,8 +98,11 @@ def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs:
         "novelty.whitening": back[:-1] @ weights["novelty.whitening"],
         "novelty.classes": weights["novelty.classes"] - back[-1] @ weights["novelty.whitening"],
     }
-    weights = weights | {name: value.astype(np.float32) for name, value in changed.items()}
-    return replace(chain, network=replace(chain.network, task_width=encoder.shape[1]), weights=weights)
+    weights = {
+        name: value for name, value in weights.items() if not name.startswith(("encoder.gain", "encoder.offset"))
+    }
+    weights |= {name: value.astype(np.float32) for name, value in changed.items()}
+    return replace(chain, network=replace(chain.network, task_width=encoder.shape[1], gated=False), weights=weights)
 
 
 def _constant(target: np.ndarray) -> np.ndarray:

@@ -38,9 +38,15 @@ def pool(values: Array, present: Array) -> tuple[Array, Array]:
 
 
 def fill(weights: Weights, bins: Array, present: Array) -> Array:
-    """An empty bin follows the training mean, at the level of the rest of its channel."""
-    usual = weights["features.usual"]
-    return bins + (1.0 - present) * (usual + present_mean(bins - usual * present, present, 2))
+    """An empty bin follows the training mean, at the level and the amplitude of the rest of its channel."""
+    xp = bins.__array_namespace__()
+    usual, course = weights["features.usual"], weights["features.course"]
+    deviation, shown = bins - usual * present, course * present
+    level, middle = present_mean(deviation, present, 2), present_mean(shown, present, 2)
+    swing = shown - middle * present
+    # The course has unit length, so the constant holds the amplitude back where little of it is shown.
+    amplitude = xp.sum(deviation * swing, axis=2, keepdims=True) / (xp.sum(swing * swing, axis=2, keepdims=True) + 0.01)
+    return bins + (1.0 - present) * (usual + level + amplitude * (course - middle))
 
 
 def summarise(weights: Weights, bins: Array) -> Array:

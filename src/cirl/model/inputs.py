@@ -9,6 +9,7 @@ from cirl.errors import CirlError, CirlWarning
 
 MAX_CHANNELS = 1024
 MAX_STEPS = 100_000
+_LARGEST = 1e20  # leaves float32 room for sums and ratios
 Traces = np.ndarray | list[np.ndarray]
 _SHAPES = "Give an array of (recordings, channels, steps), or a list of (channels, steps) arrays."
 
@@ -43,11 +44,11 @@ def _numbers(values: Any) -> np.ndarray:
 
 
 def padded(traces: Traces, steps: int) -> np.ndarray:
-    """One array cut or padded to `steps`, with NaN for padding and for every value that is not finite."""
+    """One array cut or padded to `steps`, with NaN for padding and for every value that no sensor could give."""
     raw = np.full((len(traces), len(traces[0]), steps), np.nan, np.float32)
     for row, recording in zip(raw, traces, strict=True):
         row[:, : recording.shape[1]] = recording[:, :steps]
-    raw[np.isinf(raw)] = np.nan
+    raw[np.abs(raw) > _LARGEST] = np.nan
     return raw
 
 

@@ -27,6 +27,8 @@ class Network:
     head: tuple[int, ...] = ()
     dropout: float = 0.0
     adversary: tuple[int, ...] = (128, 256)
+    gated: bool = False
+    """Whether the encoder ends by scaling `z_task` with a gain that it reads from the whole code."""
 
     def steps_after(self, layers: int) -> int:
         return -(-self.steps // 2**layers)
@@ -38,7 +40,10 @@ class Network:
             rows = convolve(weights[f"encoder.{depth}.kernel"], x)
             x = self._activate(weights, f"encoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
         code = dense(weights, "encoder.code", xp.reshape(x, (-1, x.shape[1] * x.shape[2])))
-        return code[:, : self.task_width], code[:, self.task_width :]
+        task, rest = code[:, : self.task_width], code[:, self.task_width :]
+        if self.gated:
+            task = task * dense(weights, "encoder.gain", code) + dense(weights, "encoder.offset", code)
+        return task, rest
 
     def decode(self, weights: Weights, task: Array, rest: Array, present: Array, seen: Weights | None = None) -> Array:
         xp = task.__array_namespace__()

@@ -26,7 +26,8 @@ def _symptoms(raw: Array) -> tuple[Array, Array, Array, Array]:
     xp = raw.__array_namespace__()
     present = split_missing(raw)[1]
     count = xp.sum(present, axis=2)
-    missing = 1.0 - count / xp.maximum(xp.max(count, axis=1, keepdims=True), 1.0)  # padding is no fault
+    expected = xp.maximum(xp.max(count, axis=1, keepdims=True), raw.shape[2] * 2 / 3)  # some padding is no fault
+    missing = 1.0 - count / expected
     # A coarse meter often repeats itself once, and seldom for seven steps.
     lags = (1, 3, 6) if raw.shape[2] >= 24 else (1,)
     repeats = 0.0 * count
@@ -47,7 +48,9 @@ def fit_faults(raw: np.ndarray, alive: np.ndarray) -> Weights:
     span = greatest.astype(float) - least
     limits = {
         "repeats": limit,
-        "missing": np.maximum(0.25, np.quantile(missing, 0.9, axis=0) + 0.1),
+        "missing": np.maximum(
+            0.25, np.minimum(np.quantile(missing, 0.98, axis=0), np.quantile(missing, 0.9, axis=0) + 0.4) + 0.1
+        ),
         "low": np.where(least > 0, np.maximum(least - span, 0.1 * least), least - span),
         "high": greatest + span,
         "alive": alive,

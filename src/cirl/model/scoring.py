@@ -6,7 +6,7 @@ import numpy as np
 
 from cirl.model.arrays import softmax
 
-_NEWTON_STEPS = 7
+_SCALES, _HALVINGS = (0.02, 500.0), 9
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,20 @@ class HeldOut:
             said, true = outputs[:, 0], self.target
             scale = np.clip(weight @ (said * true) / (weight @ said**2 + 1e-12), 0.05, 3)
             return weight @ (scale * said - true) ** 2 + 1e-9, scale
-        # Half a recording's worth of doubt keeps the scale finite when every answer is right.
-        doubt = 0.5 / (len(weight) + 1)
-        truth = (1 - doubt) * self.target + doubt * self.known / self.known.sum(axis=1, keepdims=True)
         outputs = np.ascontiguousarray(outputs.transpose(1, 2, 0), np.float32)
-        barred = np.where(self.known, 0, -1e4).T[:, None].astype(np.float32)
-        wanted = np.einsum("kmn,nk->mn", outputs, truth) @ weight
-        scale = np.full(outputs.shape[1], 2, np.float32)
-        for _ in range(_NEWTON_STEPS):
-            weighted = softmax(scale[:, None] * outputs + barred, axis=0) * outputs
-            mean = weighted.sum(axis=0)
-            curvature = ((weighted * outputs).sum(axis=0) - mean**2) @ weight
-            step = (mean @ weight - wanted) / np.maximum(curvature, 1e-6)
-            scale = np.clip(scale - step, scale / 2, scale * 2).astype(np.float32)
+        barred = np.where(self.known, 0, -1e6).T[:, None].astype(np.float32)
+        wanted = np.einsum("kmn,nk->mn", outputs, self.target) @ weight
+        # Confidence costs log(1 + scale) once, which keeps the scale finite when every answer is right.
+        low, high = np.array(_SCALES, np.float32)[:, None].repeat(outputs.shape[1], axis=1)
+        for _ in range(_HALVINGS):
+            scale = np.sqrt(low * high)
+            expected = (softmax(scale[:, None] * outputs + barred, axis=0) * outputs).sum(axis=0) @ weight
+            too_sure = expected - wanted + 1 / (len(weight) * (1 + scale)) > 0
+            low, high = np.where(too_sure, low, scale), np.where(too_sure, scale, high)
         logits = scale[:, None] * outputs + barred
         top = logits.max(axis=0)
-        return (top + np.log(np.exp(logits - top).sum(axis=0))) @ weight - scale * wanted + 1e-6, scale
+        entropy = (top + np.log(np.exp(logits - top).sum(axis=0))) @ weight - scale * wanted
+        return np.maximum(entropy, 0) + np.log1p(scale) / len(weight), scale
 
     def score(self, outputs: np.ndarray) -> float:
         """Macro F1 of logits or, for a standardised quantity, 1 less the squared error."""

@@ -1,14 +1,18 @@
 """The default preset's weights, solved in closed form: encoder, split code, head and decoder."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from cirl.model.arrays import Weights, present_mean, split_missing
 from cirl.model.examples import Examples
 from cirl.model.features import REBUILT_PER_CHANNEL, columns
+from cirl.model.gate import fit_gate
+from cirl.model.linear import apply, ridge
 from cirl.model.mixing import Mixture
 from cirl.model.network import Network
+from cirl.model.scoring import HeldOut
 
 _LOSS_TOLERANCE = 1.01  # a narrower z_task may cost this much held-out loss
 _KEPT_VARIANCE = 0.95  # and must keep this much, since a loss on few groups is noisy
@@ -39,6 +43,15 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
         rest = _confounder_code(inputs[rows], task[rows], confounders[rows])
         return rest, ridge(np.hstack([task[rows], apply(rest, inputs[rows])]), rebuilt[rows], 1e-3)
 
+    gate: dict[str, np.ndarray] = {}
+    if head.shape[1] == 1:
+        code = np.hstack([task, apply(_confounder_code(inputs, task, confounders), inputs)])
+        truth = (mixture.truth.target - head[1]) / head[0]
+        gate = fit_gate(code[mixture.rows], truth, min(2, confounders.shape[1]))
+    if gate:
+        task = task * apply(gate["encoder.gain"], code) + apply(gate["encoder.offset"], code)
+        held_task = task[mixture.rows]
+
     rest, decoder = fit(np.arange(len(features)))
     held_errors = np.zeros(rebuilt.shape)
     for fold in np.unique(examples.folds):
@@ -54,13 +67,16 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
         "encoder.code": np.hstack([encoder, whole_rest]),
         "head.out": head,
         "decoder.code": decoder,
+        **gate,
     }.items():
         weights |= {f"{name}.weight": layer[:-1].astype(np.float32), f"{name}.bias": layer[-1].astype(np.float32)}
-    network = Network(1, features.shape[1], head.shape[1], encoder.shape[1], rest.shape[1], rebuilt.shape[1])
+    network = Network(
+        1, features.shape[1], head.shape[1], encoder.shape[1], rest.shape[1], rebuilt.shape[1], gated=bool(gate)
+    )
     return Solution(network, weights, held_task, held_errors[mixture.rows])
 
 
-def task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def task_code(mixture: Mixture, features: np.ndarray, least: int = 1) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The encoder of the narrowest code that answers as well as the mixture, its head, and the held-out codes.
 
     A direction that the task does not need is room for the confounder to hide in.
@@ -70,7 +86,7 @@ def task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.nd
     variances, axes = np.linalg.eigh((outputs - centre).T @ (outputs - centre))
     kept, axes, centred = np.cumsum(variances[::-1]), axes[:, ::-1], mixture.outputs - centre
     widest = max(1, len(centre) - 1)  # logits sum to zero
-    narrowest = min(widest, 1 + int(np.sum(kept < _KEPT_VARIANCE * kept[-1])))
+    narrowest = min(widest, max(least, 1 + int(np.sum(kept < _KEPT_VARIANCE * kept[-1]))))
     widths = np.unique(np.geomspace(narrowest, widest, 8).round().astype(int))
     candidates = np.stack([centred @ axes[:, :width] @ axes[:, :width].T + centre for width in widths], axis=-1)
     loss, scale = mixture.truth.loss(candidates)
@@ -81,7 +97,22 @@ def task_code(mixture: Mixture, features: np.ndarray) -> tuple[np.ndarray, np.nd
     encoder = mixture.reader @ axes
     encoder[-1] -= centre @ axes
     head = scale[choice] * np.vstack([axes.T, centre])
+    if len(head) == 2 < len(centre):
+        head = _calibrated_by_boundary(head, centred @ axes, mixture.truth.target)
     return encoder, head, centred @ axes
+
+
+def _calibrated_by_boundary(head: np.ndarray, task: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """On a line, give each pair of neighbours a confidence of its own, as low doses lie closer than high ones."""
+    order, calibrated = np.argsort(head[0]), np.zeros_like(head)
+    for pair in pairwise(order):
+        boundary, rows = head[:, pair[1]] - head[:, pair[0]], target[:, pair].any(axis=1)
+        if target[:, pair].any(axis=0).all():
+            logits = apply(boundary[:, None] * [-0.5, 0.5], task[rows])
+            scale = HeldOut(target[rows][:, pair], np.ones(logits.shape, bool)).loss(logits[:, :, None])[1][0]
+            boundary *= np.clip(scale, 0.2, 5) ** (rows.sum() / (rows.sum() + 20))
+        calibrated[:, pair[1]] = calibrated[:, pair[0]] + boundary
+    return calibrated - calibrated.mean(axis=1, keepdims=True)
 
 
 def _confounder_code(inputs: np.ndarray, task: np.ndarray, confounders: np.ndarray) -> np.ndarray:
@@ -91,15 +122,3 @@ def _confounder_code(inputs: np.ndarray, task: np.ndarray, confounders: np.ndarr
     left = inputs - apply(ridge(code, inputs, 1e-3), code)
     spare = np.linalg.eigh(left.T @ left)[1][:, ::-1][:, : min(_SPARE_COMPONENTS, inputs.shape[1] // 3)]
     return np.hstack([readings, np.vstack([spare, -inputs.mean(axis=0) @ spare])])
-
-
-def ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
-    """A linear layer, the last row its bias."""
-    centred = inputs - inputs.mean(axis=0)
-    gram = centred.T @ centred / len(inputs) + (penalty + 0.1 / len(inputs)) * np.eye(inputs.shape[1])
-    weight = np.linalg.solve(gram, centred.T @ outputs / len(inputs))
-    return np.vstack([weight, outputs.mean(axis=0) - inputs.mean(axis=0) @ weight])
-
-
-def apply(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    return inputs @ layer[:-1] + layer[-1]

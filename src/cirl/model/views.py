@@ -50,11 +50,11 @@ VIEWS = {
 
 def fit_bins(bins: np.ndarray, present: np.ndarray) -> tuple[Weights, np.ndarray]:
     """The mean recording and the main courses in time, and the bins with none empty."""
-    weights = {"features.usual": present_mean(bins, present, 0)}
+    usual = present_mean(bins, present, 0)
+    weights = {"features.usual": usual, "features.course": np.zeros(bins.shape[2], np.float32)}
+    weights["features.course"] = _main_shapes(features.fill(weights, bins, present) - usual)[:, 0]
     bins = features.fill(weights, bins, present)
-    rows = bins.reshape(-1, bins.shape[2])
-    shapes = _main_patterns(rows - rows.mean(axis=1, keepdims=True))
-    return weights | {"features.patterns": np.hstack([_main_patterns(rows), shapes - shapes.mean(axis=0)])}, bins
+    return weights | {"features.patterns": np.hstack([_main_patterns(bins), _main_shapes(bins)])}, bins
 
 
 def fit_views(summary: np.ndarray, channels: int, rng: np.random.Generator) -> tuple[Weights, dict[str, np.ndarray]]:
@@ -84,7 +84,14 @@ def some(candidates: np.ndarray, most: int, rng: np.random.Generator) -> np.ndar
     return candidates if len(candidates) <= most else np.sort(rng.choice(candidates, most, replace=False))
 
 
-def _main_patterns(rows: np.ndarray) -> np.ndarray:
-    """The three courses in time that carry most of the rows' energy."""
+def _main_shapes(bins: np.ndarray) -> np.ndarray:
+    """The main patterns of what is left when each trace's level is taken away."""
+    shapes = _main_patterns(bins - bins.mean(axis=2, keepdims=True))
+    return shapes - shapes.mean(axis=0)
+
+
+def _main_patterns(bins: np.ndarray) -> np.ndarray:
+    """The three courses in time that carry most of the traces' energy."""
+    rows = bins.reshape(-1, bins.shape[2])
     patterns = np.linalg.eigh((rows.T @ rows).astype(float))[1][:, ::-1][:, :3]
     return np.pad(patterns, ((0, 0), (0, 3 - patterns.shape[1]))).astype(np.float32)

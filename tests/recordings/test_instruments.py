@@ -48,6 +48,10 @@ def test_a_bosch_file_that_lost_power_keeps_its_whole_scans(write, codes):
     assert "damaged-rows" in codes(recordings)
 
 
+def test_an_impossible_bosch_time_costs_one_scan(write):
+    assert len(read(write("a.bmerawdata", bosch().replace("[1001, 0, 0, 0,", "[1001, 0, 1e999, 1e999,")))) == 5
+
+
 def test_a_garbled_bosch_row_costs_one_scan(write, codes):
     recordings = read(write("a.bmerawdata", bosch().encode().replace(b" 2105,", b" 2\xff05,")))
     assert [x[0, 0] for x in recordings.X] == [0, 100, 1000, 1100, 2000]

@@ -48,7 +48,7 @@ def test_a_channel_that_one_file_lacks_is_missing_there(folder):
     recordings = read(folder({7: {"MQ2": None}}))
     assert [np.isnan(x[0]).all() for x in recordings.X] == [seed == 7 for seed in range(20)]
     (problem,) = recordings.problems
-    assert "'MQ2' is missing" in problem.message
+    assert (problem.code, "'MQ2'" in problem.message) == ("missing-values", True)
     assert problem.where[0].endswith("7.csv")
 
 

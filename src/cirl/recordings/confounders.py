@@ -40,9 +40,9 @@ def read_confounders(names: list[str], about: Describer, grid: Grid) -> tuple[pd
             table[name] = cells
         if not about.predicting:
             absent = np.logical_and.reduceat(np.isnan(trace), grid.starts) if kind == "trace" else pd.isna(table[name])
-            text = f"The confounder '{name}' has no valid value in some recordings"
+            places = about.files(grid, np.asarray(absent))
             about.notes.add(
-                "missing-confounder", text, about.files(grid, np.asarray(absent)), "recording", absent.sum()
+                "missing-confounder", "Some recordings have no valid value of {}", places, "file", column=name
             )
     return pd.DataFrame(table, pd.RangeIndex(len(grid.sizes))), remembered
 

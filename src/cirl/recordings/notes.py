@@ -1,28 +1,47 @@
 """Collecting what is wrong with the files, so that each kind of trouble is told once."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from cirl.errors import CirlError
-from cirl.recordings.recordings import Problem
+from cirl.recordings.recordings import Problem, some
 
 
 class Ambiguity(CirlError):
     """The files can be read in more than one way, and only the user knows which is right."""
 
 
+@dataclass
+class _Tally:
+    places: dict[str, None] = field(default_factory=dict)
+    columns: dict[str, None] = field(default_factory=dict)
+    count: int = 0
+
+
 class Notes:
     def __init__(self, guessing: bool = False) -> None:
         self.guessing = guessing
-        self._places: dict[tuple[str, str, str], dict[str, None]] = {}
-        self._counts: dict[tuple[str, str, str], int] = {}
+        self._tallies: dict[tuple[str, str, str], _Tally] = {}
 
-    def add(self, code: str, text: str, where: Iterable[str] = (), unit: str = "", count: int | None = None) -> None:
-        """Note a problem. With a `unit` it is counted, by default once a place, and a count of 0 notes nothing."""
+    def add(
+        self,
+        code: str,
+        text: str,
+        where: Iterable[str] = (),
+        unit: str = "",
+        count: int | None = None,
+        column: str = "",
+    ) -> None:
+        """Note a problem. With a `unit` it is counted, by default once a place, and a count of 0 notes nothing.
+
+        The columns that share a problem are listed where its text has `{}`.
+        """
         places = dict.fromkeys(where)
-        count = len(places) if count is None else int(count)
-        if count or not unit:
-            self._places.setdefault((code, text, unit), {}).update(places)
-            self._counts[code, text, unit] = self._counts.get((code, text, unit), 0) + count
+        if not unit or (places if count is None else count):
+            tally = self._tallies.setdefault((code, text, unit), _Tally())
+            tally.places |= places
+            tally.columns |= {f"'{column}'": None} if column else {}
+            tally.count += int(count or 0)
 
     def damaged(self, rows: Iterable[str]) -> None:
         self.add("damaged-rows", "Damaged or cut-off rows were left out", rows, "row")
@@ -37,14 +56,18 @@ class Notes:
         self.add("ambiguous", f"{question[0].upper()}{question[1:]} For now, {guess}", [place])
 
     def extend(self, other: "Notes") -> None:
-        for (code, text, unit), places in other._places.items():
-            self.add(code, text, places, unit, other._counts[code, text, unit])
+        for kind, theirs in other._tallies.items():
+            ours = self._tallies.setdefault(kind, _Tally())
+            ours.places |= theirs.places
+            ours.columns |= theirs.columns
+            ours.count += theirs.count
 
     def problems(self) -> tuple[Problem, ...]:
         found = []
-        for (code, text, unit), places in self._places.items():
-            count = self._counts[code, text, unit]
-            found.append(Problem(code, f"{text} ({counted(count, unit)})." if unit else f"{text}.", tuple(places)))
+        for (code, text, unit), tally in self._tallies.items():
+            text = text.format(some(tally.columns, 64)) if tally.columns else text
+            count = f" ({counted(tally.count or len(tally.places), unit)})" if unit else ""
+            found.append(Problem(code, f"{text}{count}.", tuple(tally.places)))
         return tuple(found)
 
 

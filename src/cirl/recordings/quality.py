@@ -5,7 +5,6 @@ import pandas as pd
 
 from cirl.recordings.grid import Grid
 from cirl.recordings.notes import Notes
-from cirl.recordings.recordings import some
 
 _RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
 _LONG_ENOUGH = 30
@@ -24,23 +23,21 @@ def missing_steps(values: list[np.ndarray], grid: Grid) -> tuple[np.ndarray, np.
 def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
     missing, gaps = missing_steps(values, grid)
     notes.add("gap", "Gaps too long to interpolate stay missing", names[gaps > 0], "step", gaps.sum())
-    dead, deaf, long = [], [], grid.sizes >= _LONG_ENOUGH
+    long = grid.sizes >= _LONG_ENOUGH
     for name, row, lacking in zip(channels, values, missing, strict=True):
         highs, lows = np.fmax.reduceat(row, grid.starts), np.fmin.reduceat(row, grid.starts)
-        notes.add("missing-values", f"'{name}' is missing, wholly or for long", names[lacking > gaps], "recording")
+        notes.add("missing-values", "Missing, wholly or for long: {}", names[lacking > gaps], "recording", column=name)
         top, flat = np.fmax.reduce(highs), highs == lows
         if top == np.fmin.reduce(lows) and len(row) > 1:
-            dead.append(name)
+            notes.add("dead-channel", "Dead, with one value throughout: {}", (), "channel", 1, name)
             continue
-        notes.add("stuck-channel", f"'{name}' is stuck at one value", names[flat & long], "recording")
+        notes.add("stuck-channel", "Stuck at one value: {}", names[flat & long], "recording", column=name)
         at_top = np.add.reduceat(row == top, grid.starts, dtype=np.int32)
         plateau = ~flat & (at_top >= np.maximum(10, grid.sizes / 10))
         if top in _RAILS or (plateau.any() and len(np.unique(row[:5000])) > 50):
-            notes.add("saturated-channel", f"'{name}' is saturated at {top:g}", names[at_top >= 3], "recording")
+            notes.add("saturated-channel", f"Saturated at {top:g}: {{}}", names[at_top >= 3], "recording", column=name)
         if _is_noise(row, grid, np.flatnonzero(long & ~flat & (lacking == 0))):
-            deaf.append(name)
-    notes.add("dead-channel", f"Dead, with one value throughout: {some(dead, 64)}", (), "channel", len(dead))
-    notes.add("unresponsive-channel", f"Only noise, with no response: {some(deaf, 64)}", (), "channel", len(deaf))
+            notes.add("unresponsive-channel", "Only noise, with no response: {}", (), "channel", 1, name)
 
 
 def _is_noise(values: np.ndarray, grid: Grid, recordings: np.ndarray) -> bool:

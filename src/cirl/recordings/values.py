@@ -28,8 +28,8 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
         values = logs.numbers(name)
         for table, column in zip(logs.tables, logs.columns(name), strict=True):
             if column and column.worded.any():
-                text = f"Cells of '{name}' that hold no number count as missing"
-                notes.add("unreadable-cells", text, table.places(column.worded), "cell", column.worded.sum())
+                text = "Cells of {} that hold no number count as missing"
+                notes.add("unreadable-cells", text, table.places(column.worded), "cell", column.worded.sum(), name)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     stand_ins = [np.isin(values, _given(settings))] if settings.missing else []
     if max(-low, high) > 2e9:
@@ -46,8 +46,8 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
             stand_ins.append(found & (apart & ~railed)[logs.owner])
     for found in stand_ins:
         if found.any():
-            text = f"The value {values[found.argmax()]:.10g} in '{name}' counts as missing"
-            notes.add("sentinel", text, logs.where(found), "cell", found.sum())
+            text = f"The value {values[found.argmax()]:.10g} in {{}} counts as missing"
+            notes.add("sentinel", text, logs.where(found), "cell", found.sum(), name)
             values = np.where(found, np.nan, values)
     return values
 

@@ -43,8 +43,8 @@ def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
     rows, firsts = scans.ravel(), np.repeat(scans[:, 0], steps)
     seconds = fields[_UPTIME][firsts] / 1000
     clock = fields.pop("real_time_clock", np.zeros(source.rows))[firsts]
-    if (clock > 0).any():
-        source.began = float(np.median((clock - seconds)[clock > 0]) + seconds[0])
+    if (running := (clock > 0) & (clock < 1e15)).any():
+        source.began = float(np.median((clock - seconds)[running]) + seconds[0])
     tags = fields.pop("label_tag", np.zeros(source.rows))[firsts]
     columns = {
         "time": Column.of_numbers(seconds),
@@ -92,7 +92,7 @@ def _whole_scans(fields: dict[str, np.ndarray]) -> np.ndarray:
     """The rows, `(scans, steps)`, in which one sensor runs through every heater step without an error."""
     order = np.argsort(fields[_SENSOR], kind="stable")
     step, sensor = fields[_STEP][order], fields[_SENSOR][order]
-    sound = fields.get("error_code", np.zeros(len(order)))[order] == 0
+    sound = ((fields.get("error_code", 0) == 0) & (np.abs(fields[_UPTIME]) < 1e15))[order]
     follows = np.r_[False, (np.diff(step) == 1) & (np.diff(sensor) == 0) & sound[1:] & sound[:-1]]
     starts = np.flatnonzero(~follows)
     lengths = np.diff(np.r_[starts, len(order)])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cirl.cli.console import printable, progress
 from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
+from cirl.cli.work_options import WorkOptions, check_trials
 from cirl.output import check_writable
 
 if TYPE_CHECKING:
@@ -21,8 +22,10 @@ def evaluate(
     repeats: int = 1,
     specificity: float = 0.9,
     positive: str | None = None,
-    jobs: int | None = None,
+    tune: bool = False,
+    trials: int | None = None,
     model: ModelOptions | None = None,
+    work: WorkOptions | None = None,
     data: DataOptions | None = None,
 ) -> None:
     """Score a model, and report whether to believe the score.
@@ -43,21 +46,38 @@ def evaluate(
         With two classes, give the sensitivity at this specificity.
     positive
         With two classes, the one to detect. By default the rarer.
-    jobs
-        How many fits run at once. By default one a core.
+    tune
+        Search for the settings afresh inside each fold, as `cirl tune` would.
+    trials
+        With --tune, how many settings each search tries. 50 by default.
     """
-    model, data = model or ModelOptions(), data or DataOptions()
+    from cirl.study.jobs import on_cluster
+
+    model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
+    check_trials(trials, tune)
     settings = model.settings(data)
     check_writable(out / "report.html", paths)
-    recordings = data.read(paths, **model.reading())
     options = {"split": split, "folds": folds, "repeats": repeats, "specificity": specificity, "positive": positive}
-    evaluate_and_report(recordings, settings, out, jobs=jobs, **options)
+    with on_cluster(work.cluster):
+        recordings = data.read(paths, **model.reading())
+        evaluate_and_report(recordings, settings, out, tune, trials, jobs=work.jobs, **options)
 
 
-def evaluate_and_report(recordings: "Recordings", settings: "ModelSettings", out: Path, **options: Any) -> None:
+def evaluate_and_report(
+    recordings: "Recordings",
+    settings: "ModelSettings",
+    out: Path,
+    tune: bool = False,
+    trials: int | None = None,
+    **options: Any,
+) -> None:
     from cirl import report, study, workflow
 
-    estimator = workflow.build(recordings, settings)
+    estimator: Any = workflow.build(recordings, settings)
+    if tune:
+        from cirl.study.tuning import TRIALS, Tuned
+
+        estimator = Tuned(estimator, trials or TRIALS, fixed=sorted(settings.model_fields_set))
     with progress("Evaluating") as update:
         evaluation = study.evaluate(recordings, estimator, seed=settings.seed, progress=update, **options)
         page = report.write_report(evaluation, out)

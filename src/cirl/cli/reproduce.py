@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cirl.cli.console import printable, progress
 from cirl.cli.data_options import DataOptions
-from cirl.cli.work_options import WorkOptions, check_resumable
+from cirl.cli.work_options import WorkOptions, check_resumable, check_trials
 from cirl.errors import CirlError
 
 
@@ -44,8 +44,7 @@ def reproduce(
     work, data = work or WorkOptions(), data or DataOptions()
     if data.given() and not paths:
         raise CirlError("Options for reading were given, but no files. Name the recordings, or leave the options out.")
-    if trials is not None and not tune:
-        raise CirlError("--trials sets the size of a search. Add --tune, or leave it out.")
+    check_trials(trials, tune)
     check_resumable(out, ("report.html", "results.json"), paths)
     with jobs.on_cluster(work.cluster):
         recordings = data.read(paths) if paths else None

@@ -58,7 +58,7 @@ def tune(
 
     best, pruned = found.results["best"], (found.trials["state"] == "pruned").sum()
     winner = f"Trial {best['trial']} did best" if best["trial"] else "None did better than the untuned model"
-    lines = [f"{trials} trials, {pruned} of them pruned, on {found.results['objective']}.", f"{winner}:"]
+    lines = [f"{len(found.trials)} trials, {pruned} of them pruned, on {found.results['objective']}.", f"{winner}:"]
     for name, value in best["settings"].items():
         lines.append(f"  {name} = {', '.join(value) if isinstance(value, list) else f'{value:.3g}'}")
     print(printable("\n".join([*lines, found.results["caution"], f"Train with: --settings {file}"])))

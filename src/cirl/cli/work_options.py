@@ -22,6 +22,15 @@ class WorkOptions(BaseModel):
     """Send the fits to the Dask scheduler at this address, such as tcp://HOST:8786."""
 
 
+def check_trials(trials: int | None, tune: bool) -> None:
+    if trials is not None:
+        from cirl.study.tuning.search import check_size
+
+        if not tune:
+            raise CirlError("--trials sets the size of a search. Add --tune, or leave it out.")
+        check_size(trials)
+
+
 def check_resumable(out: Path, files: Iterable[str], inputs: Sequence[Path]) -> None:
     """Refuse a folder in which these files would replace another's work, or be read as data by the next run."""
     from cirl.study.ledger import FINISHED

@@ -78,7 +78,7 @@ def evaluate(
         warnings.simplefilter("ignore", CirlWarning)
         outcomes = run_jobs(run_task, Bench(design, estimators, seed), tasks, jobs=jobs, progress=progress)
     evidence = Evidence(design, tasks, outcomes)
-    checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs)
+    checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
 
     held_out = evidence.of("model")
     if design.regression:

@@ -111,7 +111,7 @@ def test_a_probe_that_reads_neither_code_proves_nothing(make):
 def test_the_probes_find_humidity_where_it_is_and_only_there(make, stand_in):
     recordings = make(n=200, wet_sensor=10)
     holes = [
-        np.where(np.arange(10) == row % 10, np.nan, trace)
+        np.where(np.arange(10) == (0, 1, 6, 9)[row % 4], np.nan, trace)
         for row, trace in enumerate(recordings.confounders["humidity"])
     ]
     holes[0] = np.full(10, np.nan)

@@ -160,9 +160,10 @@ def test_no_worker_and_a_lost_scheduler_are_explained(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{closed}", "127.0.0.1", "tcp://127.0.0.1:port", ""])
 def test_an_unreachable_cluster_is_explained(address, tiny_files, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = address.format(closed=closed.getsockname()[1])
-        assert main(["tune", *tiny_files, "--out", str(tmp_path), "--cluster", address]) == 2
-    assert "no Dask scheduler answers there" in capsys.readouterr().err
+        for command in ("evaluate", "tune", "reproduce"):
+            assert main([command, *tiny_files, "--out", str(tmp_path), "--cluster", address]) == 2
+            assert "no Dask scheduler answers there" in capsys.readouterr().err

@@ -6,6 +6,7 @@ import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -119,3 +120,15 @@ def test_no_file_of_the_user_is_replaced(tiny_files, tmp_path, capsys):
     assert (tmp_path / "settings.toml").read_text() == "[data]"
     assert main(["tune", *tiny_files, "--out", f"{tiny_files[0]}/tuned"]) == 2
     assert "would be read as data" in capsys.readouterr().err
+
+
+def test_evaluate_searches_in_every_fold(tiny_files, tmp_path, tried, capsys):
+    file = tmp_path / "fixed.toml"
+    file.write_text(f'{Path(tiny_files[2]).read_text()}\n[model]\nviews = ["level"]\nshrinkage = 1\nsharpness = 1')
+    arguments = ["evaluate", tiny_files[0], "--settings", str(file), *tiny_files[3:], "--out", str(tmp_path)]
+    assert main([*arguments, "--trials", "2"]) == 2
+    assert "Add --tune" in capsys.readouterr().err
+    assert main([*arguments, "--tune", "--trials", "2", "--folds", "2"]) == 0
+    assert {tuple(settings) for settings in tried} == {("adversary_weight",), ()}  # the plain model has none left
+    assert len(tried) >= 2 * (2 + 1)
+    assert json.loads((tmp_path / "results.json").read_text())["settings"]["model"]["trials"] == 2

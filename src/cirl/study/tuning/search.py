@@ -36,6 +36,7 @@ def search(
 ) -> list[Record]:
     """A record a trial: its `point`, its `curve`, and whether it was `pruned`. The first is the untuned model."""
     check_size(trials, batch)
+    trials = trials if space.distributions else 1
     records: list[Record] = []
     update = progress and (lambda done, _: progress(len(records) + done, trials))
     while len(records) < trials:

@@ -51,7 +51,7 @@ class Space:
         if settings.preset == "default" and "views" not in held:
             free |= dict.fromkeys(_VIEWS, CategoricalDistribution((True, False)))
             start |= dict.fromkeys(_VIEWS, True)
-        if not free:
+        if not free and settings.invariant:  # an evaluation also tunes the plain model, which has fewer settings
             raise CirlError(
                 "There is nothing left to tune, since a setting that is given stays fixed. Take some of "
                 f"{', '.join(_RANGES[settings.preset])} out of the [model] table."

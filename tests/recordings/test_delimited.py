@@ -56,6 +56,7 @@ FORMS = {
     "comments": lambda head, rows: ["# above", head, "# below,1,2,3", *rows[:4], "// in", *rows[4:], "# end"],
     "commented header": lambda head, rows: ["# made by hand", f"# {head}", *rows],
     "units": lambda head, rows: [head, "s,kOhm,kOhm,%", *rows],
+    "no units": lambda head, rows: [head, "-,-,-,-", *rows],
     "groups above": lambda head, rows: [",gas,gas,air", head, *rows],
     "repeated header": lambda head, rows: [head, *rows[:5], "Booting...", head, *rows[5:]],
     "spare separators": lambda head, rows: [head, *(row + "," * (at % 3) for at, row in enumerate(rows)), ",,,"],

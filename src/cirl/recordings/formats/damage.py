@@ -18,6 +18,7 @@ def sound_rows(table: Table, noisy: np.ndarray) -> np.ndarray:
     """The rows to keep. `noisy` marks the sources that have other damaged lines."""
     return ~(
         _worded(table)
+        | _dashes(table)
         | _partial(table)
         | _summaries(table)
         | _missing_decimals(table, np.flatnonzero(noisy[table.owner]))
@@ -31,6 +32,17 @@ def _worded(table: Table) -> np.ndarray:
         return np.zeros(len(table), bool)
     words = np.sum([column.worded for column in numeric], axis=0)
     return (words > 0) & (words >= np.sum([~np.isnan(column.numbers) for column in numeric], axis=0))
+
+
+def _dashes(table: Table) -> np.ndarray:
+    """A first row without any number, as when a row of units says `-` for each."""
+    found = np.zeros(len(table), bool)
+    firsts = (np.cumsum(table.sizes) - table.sizes)[table.sizes > 1]
+    empty = [
+        np.all([np.isnan(c.numbers[rows]) for c in table.columns.values()], axis=0) for rows in (firsts, firsts + 1)
+    ]
+    found[firsts] = empty[0] & ~empty[1]
+    return found
 
 
 def _partial(table: Table) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`cirl demo`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cirl.cli.console import progress, say
@@ -20,6 +21,7 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
     from sklearn.metrics import f1_score
 
     from cirl import simulation, workflow
+    from cirl.recordings import Problem
 
     say("Simulating breath before and after a peppermint capsule. By bad luck, the later breaths are also wetter.")
     folder = out / "recordings"
@@ -38,4 +40,5 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
         ours, theirs = (f1_score(new.y, fitted.predict(new.X), average="macro") for fitted in (model, plain))
         print(f"  {words:<32}{ours:>6.2f}{theirs:>21.2f}")
     print(flush=True)
-    evaluate_and_report(recordings, workflow.ModelSettings(), out)
+    origin = Problem("simulated", "These recordings are simulated, and say nothing about a real sensor.")
+    evaluate_and_report(replace(recordings, problems=(origin, *recordings.problems)), workflow.ModelSettings(), out)

@@ -76,7 +76,7 @@ def picture(figure: Figure, title: str, caption: str, legend: Sequence[tuple[str
     figure.tight_layout(pad=0.5)
     figure.set_layout_engine(None)  # or saving would draw everything twice
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
     text = svg.getvalue().replace(b"'DejaVu Sans'", b"system-ui, 'Segoe UI', Helvetica, Arial")
     source = "data:image/svg+xml;base64," + base64.b64encode(text).decode()
     return Picture(title, caption, source, legend, wide=figure.get_figwidth() > 1.3 * WIDTH)

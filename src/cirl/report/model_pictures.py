@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.colors import Normalize
 
 from cirl.report import drawing
 from cirl.report.data_pictures import legend, sensor_bars
@@ -28,14 +29,19 @@ def model_pictures(results: dict, views: dict) -> Iterator[Picture]:
 
 
 def training_curves(histories: list[dict[str, np.ndarray]]) -> Picture:
-    """A panel for each name in the models' `history_`, with a line a model."""
+    """A panel for each curve in the models' `history_` that is not flat, with a line a model."""
     names = list(dict.fromkeys(name for history in histories for name in history))
+    # An entry that only counts, such as the members so far, names the horizontal axis.
+    counts = [name for name, curve in histories[0].items() if np.array_equal(curve, np.arange(len(curve)) + 1)]
+    moving = {name for history in histories for name, curve in history.items() if len(np.unique(curve)) > 1}
+    names = [name for name in names if name in moving and name not in counts] or names
     rows = -(-len(names) // 4)
-    figure, grid = canvas(rows, -(-len(names) // rows), width=drawing.WIDE, height=2 * rows, squeeze=False)
+    figure, grid = canvas(rows, -(-len(names) // rows), width=drawing.WIDE, height=2.2 * rows, squeeze=False)
     for axes, name in zip(grid.flat, names, strict=False):
         for history in histories:
-            axes.plot(history.get(name, []), color=drawing.ACCENT, alpha=0.5, linewidth=1)
-        axes.set_title(name.replace("_", " "))
+            curve = history.get(name, np.empty(0))
+            axes.plot(np.arange(len(curve)) + 1, curve, color=drawing.ACCENT, alpha=0.5, linewidth=1)
+        axes.set(title=name.replace("_", " "), xlabel=counts[0] if counts else "epoch")
         axes.locator_params(nbins=4)
     for axes in grid.flat[len(names) :]:
         axes.remove()
@@ -44,13 +50,15 @@ def training_curves(histories: list[dict[str, np.ndarray]]) -> Picture:
 
 def _codes(views: dict) -> Picture:
     codes = views["codes"]
-    paints = {"label": {"c": np.array(colours(len(views["labels"])))[codes["label"]]}}
+    paints = {"label": np.array(colours(len(views["labels"])))[codes["label"]]}
     if codes["humidity"] is not None:
-        paints[short(views["humidity"])] = {"c": codes["humidity"], "cmap": drawing.WETNESS}
+        level = np.ma.masked_invalid(codes["humidity"])
+        paints[short(views["humidity"])] = drawing.WETNESS.with_extremes(bad=drawing.FAINT)(Normalize()(level))
     panels = [(name, plane, by, paint) for name, plane in codes["planes"].items() for by, paint in paints.items()]
     figure, row = canvas(1, len(panels), width=max(drawing.WIDTH, 2.52 * len(panels)), height=2.7, squeeze=False)
     for axes, (name, plane, by, paint) in zip(row[0], panels, strict=True):
-        axes.scatter(*plane.T, np.where(codes["held_out"], 20, 4), linewidths=0, alpha=0.85, **paint)
+        # As pixels: thousands of dots, each a shape of its own, would make the page several times larger.
+        axes.scatter(*plane.T, np.where(codes["held_out"], 20, 4), paint, linewidths=0, alpha=0.85, rasterized=True)
         axes.set(title=f"{name} by {by}", xticks=[], yticks=[])
         axes.spines[:].set_visible(True)
     caption = (

@@ -12,6 +12,7 @@ from cirl.errors import CirlError
 if TYPE_CHECKING:
     import pandas as pd
 
+ANSWERS_HEADER = b"recording,prediction,status"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -43,13 +44,22 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, an output file that cannot be written or that is one of the inputs."""
     if path.is_dir():
         raise CirlError(f"{path}: is a folder. Give the name of a file to write.")
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    if path.is_file() and any(_would_be_read(path, each) for each in inputs):
         raise CirlError(f"{path}: is also an input, and writing would destroy it. Choose another name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise CirlError(
             f"{path}: cannot be written, as {folder} is not a writable folder. Choose another place for it."
         )
+
+
+def _would_be_read(file: Path, source: Path) -> bool:
+    if not source.is_dir():
+        return source.exists() and file.samefile(source)
+    if file.suffix in (".cirl", ".html", ".toml") or not file.resolve().is_relative_to(source.resolve()):
+        return False
+    with file.open("rb") as stream:
+        return stream.read(len(ANSWERS_HEADER)) != ANSWERS_HEADER
 
 
 def as_csv(table: "pd.DataFrame") -> str:

@@ -7,6 +7,7 @@ from cirl.cli.console import printable, progress
 from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
 from cirl.cli.work_options import WorkOptions, check_trials
+from cirl.errors import CirlError
 from cirl.output import check_writable
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def evaluate(
     check_trials(trials, tune)
     settings = model.settings(data)
     check_writable(out / "report.html", paths)
+    if any(out.resolve() == path.resolve() for path in paths):
+        raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
     options = {"split": split, "folds": folds, "repeats": repeats, "specificity": specificity, "positive": positive}
     with on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from cirl.errors import CirlError
+from cirl.output import ANSWERS_HEADER
 from cirl.recordings import limits
 from cirl.recordings.formats import TableReader
 from cirl.recordings.notes import Ambiguity, Notes
@@ -18,6 +19,8 @@ _DATA = (
     ".json", ".jsonl", ".ndjson", ".npz", ".bmerawdata",
 )  # fmt: skip
 _COMPANIONS = (".bmelabelinfo", ".bmeconfig", ".toml", ".md", ".cirl")
+_REPORT = {"report.html", "results.json"}
+_OWN_OUTPUT = "Answers and reports that cirl wrote were passed over"
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
@@ -31,6 +34,9 @@ def read_tables(
     for done, (name, file) in enumerate(files, 1):
         try:
             data = read_bytes(name, file)
+            if data.startswith(ANSWERS_HEADER):
+                notes.add("own-output", _OWN_OUTPUT, [name], "place")
+                continue
             parts = reader.parse(name, file, data) if data and not data.isspace() else None
         except CirlError as error:
             if isinstance(error, Ambiguity) or (name in roots and not notes.guessing):
@@ -91,6 +97,9 @@ def _walk(folder: str, real: str, above: set[str], notes: Notes) -> Iterator[tup
         return
     with os.scandir(folder) as listing:
         entries = sorted((entry for entry in listing if not entry.name.startswith(_HIDDEN)), key=_in_counting_order)
+    if above and {entry.name for entry in entries} >= _REPORT:
+        notes.add("own-output", _OWN_OUTPUT, [folder], "place")
+        return
     for entry in entries:
         if entry.is_dir():
             inner = os.path.realpath(entry) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"

@@ -1,0 +1,156 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cirl import load
+from cirl.cli import main
+
+ODOURS = {"coffee": [3, 0, 1], "=tea()": [0, 3, 1], "<b>*": [1, 1, 4]}
+
+
+def record(folder, seed=0, each=8, gain=1.0, odours=ODOURS, change=lambda table: table):
+    rng = np.random.default_rng(seed)
+    for label, pattern in odours.items():
+        (folder / label).mkdir(parents=True)
+        for take in range(each):
+            values = gain * (20 + np.outer(np.linspace(0, 1, 30), pattern) + rng.normal(0, 0.1, (30, 3)))
+            table = pd.DataFrame(values, columns=["mq2", "mq3", "mq7"])
+            table["humidity"] = rng.uniform(40, 60) + rng.normal(0, 0.1, 30)
+            change(table).to_csv(folder / label / f"take {take}.csv", index=False)
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = main([str(each) for each in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("réglages 咖啡")
+    assert main(["train", str(record(folder / "data")), "--out", str(folder / "my nose.cirl")]) == 0
+    return folder / "my nose.cirl"
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False)
+
+
+def test_predict_gives_a_row_a_recording_and_labels_stay_text(run, model, tmp_path):
+    status, out, _ = run("predict", model, record(tmp_path, seed=1, each=2))
+    answers = table(out)
+    assert status == 0
+    assert list(answers) == ["recording", "prediction", "status", "p_<b>*", "p_=tea()", "p_coffee"]
+    assert answers["prediction"].tolist() == ["<b>*"] * 2 + ["'=tea()"] * 2 + ["coffee"] * 2
+    assert answers["recording"][5].endswith("coffee/take 1.csv")
+
+
+def test_channels_are_matched_by_name_and_humidity_is_not_needed(run, model, tmp_path):
+    plain = table(run("predict", model, record(tmp_path / "a", seed=1, each=1))[1])
+    shuffled = record(
+        tmp_path / "b", seed=1, each=1, change=lambda t: t[["mq7", "mq2", "mq3"]].rename(columns=str.upper)
+    )
+    assert table(run("predict", model, shuffled)[1]).iloc[:, 1:].equals(plain.iloc[:, 1:])
+
+
+def test_a_missing_channel_names_the_file_and_the_channel(run, model, tmp_path):
+    status, out, error = run("predict", model, record(tmp_path, change=lambda t: t.drop(columns="mq3")))
+    assert (status, out) == (2, "")
+    assert "take 0.csv" in error
+    assert "mq3" in error
+
+
+def test_one_faulty_recording_is_named_and_stops_no_other(run, model, tmp_path):
+    bad = record(tmp_path, seed=1, each=1) / "coffee/take 0.csv"
+    pd.read_csv(bad).assign(mq3=0).to_csv(bad, index=False)
+    status, out, error = run("predict", model, tmp_path)
+    assert status == 0
+    assert table(out)["status"].tolist() == ["ok", "ok", "sensor-fault"]
+    assert table(out).iloc[2][["prediction", "faulty_channels"]].tolist() == ["unknown", "mq3"]
+    assert "Sensor fault in mq3" in error
+    assert run("adapt", model, tmp_path, "--out", tmp_path / "new.cirl")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--label", "lable"], "lable"),
+        (["--ignore", "mq33"], "mq33"),
+        (["--baseline", "30"], "baseline"),
+        (["--seed", "-1"], "seed"),
+        (["--regression"], "number"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_message_and_writes_nothing(run, model, tmp_path, options, message):
+    status, _, error = run("train", model.parent / "data", *options, "--out", tmp_path / "nose.cirl")
+    assert status == 2
+    assert message in error.split("Error:")[1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_class_is_too_few(run, model, tmp_path):
+    status, _, error = run("train", model.parent / "data/coffee", "--out", tmp_path / "nose.cirl")
+    assert status == 2
+    assert "'coffee'" in error.split("Error:")[1]
+
+
+def test_an_output_never_replaces_an_input(run, model, tmp_path):
+    file = record(tmp_path, each=1) / "coffee/take 0.csv"
+    before = file.read_bytes(), model.read_bytes()
+    assert run("predict", model, file, "--out", file)[0] == run("predict", model, file, "--out", model)[0] == 2
+    assert run("predict", model, tmp_path, "--out", file)[0] == run("train", tmp_path, "--out", file)[0] == 2
+    assert run("train", model.parent / "data", "--out", tmp_path)[0] == 2
+    assert (file.read_bytes(), model.read_bytes()) == before
+
+
+def test_answers_and_reports_among_the_data_are_not_read_as_recordings(run, model, tmp_path):
+    (record(tmp_path, each=1) / "report").mkdir()
+    for name, text in {"report.html": "", "results.json": "[1, 2]", "predictions.csv": "mq2,mq3,mq7\n1,2,3\n"}.items():
+        (tmp_path / "report" / name).write_text(text)
+    for _ in range(2):
+        assert run("predict", model, tmp_path, "--out", tmp_path / "answers.csv")[0] == 0
+        assert len(pd.read_csv(tmp_path / "answers.csv")) == 3
+
+
+def test_a_settings_file_sets_the_model_and_options_override_it(run, model, tmp_path):
+    (tmp_path / "s.toml").write_text("[data]\nlength = 20\n[model]\nshrinkage = 2.0\nseed = 4\n")
+    run("train", model.parent / "data", "--settings", tmp_path / "s.toml", "--seed", 5, "--out", tmp_path / "n.cirl")
+    fitted = load(tmp_path / "n.cirl")
+    assert (fitted.shrinkage, fitted.random_state, fitted.chain_.steps) == (2.0, 5, 20)
+
+
+def test_regression_reads_quantities_from_folder_names(run, tmp_path):
+    doses = {str(dose): [dose, 0.5 * dose, 1] for dose in (0.5, 1, 2, 4)}
+    run("train", record(tmp_path / "a", odours=doses), "--regression", "--out", tmp_path / "dose.cirl")
+    answers = table(run("predict", tmp_path / "dose.cirl", record(tmp_path / "b", 1, 1, odours={"x": [3, 1.5, 1]}))[1])
+    assert list(answers) == ["recording", "prediction", "status"]
+    assert answers["prediction"][0] == pytest.approx(3, abs=0.3)
+
+
+def test_adapting_mends_a_new_device(run, model, tmp_path):
+    few, rest = (record(tmp_path / str(each), each, each, gain=1.5) for each in (3, 4))
+    assert run("adapt", model, few, "--out", tmp_path / "new.cirl")[0] == 0
+    assert set(table(run("predict", model, rest)[1])["prediction"]) == {"unknown"}
+    assert table(run("predict", tmp_path / "new.cirl", rest)[1])["prediction"].tolist()[-4:] == ["coffee"] * 4
+
+
+def test_help_imports_no_numerical_library():
+    script = (
+        "import sys; from cirl.cli import main; main(['--help']); sys.exit(bool({'jax', 'numpy'} & set(sys.modules)))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (result.returncode, "predict" in result.stdout) == (0, True)
+
+
+def test_smellnet_trains_well_with_no_options(run, shared, tmp_path):
+    run("train", shared / "recordings/smellnet/offline_training", "--out", tmp_path / "nose.cirl")
+    answers = table(run("predict", tmp_path / "nose.cirl", shared / "recordings/smellnet/offline_testing")[1])
+    assert (answers["prediction"] == answers["recording"].str.split("/").str[-2]).mean() > 0.75

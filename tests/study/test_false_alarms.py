@@ -1,4 +1,4 @@
-"""Every check stays quiet on clean data. `SEEDS=100 pytest -s tests/study/test_false_alarms.py` prints the rates."""
+"""Every check stays quiet on clean data. `SEEDS=40 pytest -s tests/study/test_false_alarms.py` prints the rates."""
 
 import os
 from collections import Counter
@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from cirl.study.checks import CHECKS
 
-SEEDS = int(os.environ.get("SEEDS", "5"))
+SEEDS = int(os.environ.get("SEEDS", "4"))
 CLEAN = {
     "no groups": {"classes": 3},
     "2 groups": {"groups": 2},

@@ -48,7 +48,8 @@ def until(descriptor, text):
     seen = b""
     while not seen.endswith(text.encode()):
         assert select.select([descriptor], [], [], 120)[0], seen
-        assert (byte := os.read(descriptor, 1)), seen
+        byte = os.read(descriptor, 1)
+        assert byte, seen
         seen += byte
     return seen.decode()
 

@@ -1,18 +1,21 @@
 import ctypes
+import errno
 import json
+import os
 import re
 import shutil
 import subprocess
 from copy import copy
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import onnxruntime
 import pytest
 
-from cirl import CIRLClassifier, CIRLRegressor, CirlError, export_c, export_onnx
+from cirl import CIRLClassifier, CirlError, CIRLRegressor, export_c, export_onnx
 from cirl.deploy.c_export import prepare_c
-from cirl.deploy.exporting import Source
+from cirl.deploy.exporting import Export, Source
 from cirl.deploy.onnx_export import prepare_onnx
 from cirl.model.safety import STATUSES
 
@@ -148,6 +151,14 @@ def test_only_cirls_own_unedited_files_are_replaced(source, tmp_path, monkeypatc
     with pytest.raises(CirlError, match=r"main\.c: was not written by cirl, or has been edited"):
         export_c(source.model, tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_full_disk_leaves_the_old_files_whole(tmp_path, monkeypatch):
+    Export({tmp_path / "a.h": "old", tmp_path / "a.c": "old"}, None).write()
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=[None, OSError(errno.ENOSPC, "No space left on device")]))
+    with pytest.raises(CirlError, match="No space"):
+        Export({tmp_path / "a.h": "new", tmp_path / "a.c": "new"}, None).write()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
 
 
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="there is no cross-compiler")

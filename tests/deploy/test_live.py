@@ -167,6 +167,18 @@ def test_a_log_with_phases(phased, cycles, batch):
     assert_same(watched(phased, lines, batch), predicted(phased, lines))
 
 
+def test_a_long_gap_at_the_last_step_stays_a_gap(by_file, exposures):
+    X = exposures(1, seed=1)[0]
+    lines = log(np.hstack([X[0], X[0, :, ::-1]])[:, :60])
+    del lines[38:50]
+    assert_same(watched(by_file, lines, 3), predicted(by_file, lines))
+
+
+def test_a_long_file_with_no_exposure_is_answered_from_its_start(by_file, exposures):
+    lines = log(np.tile(exposures(1, seed=1)[0][0, :, :10], 30))
+    assert_same(watched(by_file, lines, 50), predicted(by_file, lines))
+
+
 def test_the_recovery_belongs_to_a_files_only_exposure(phased, exposures):
     lines = log(exposures(1, seed=1)[0][0], phase=["ambient"] * 10 + ["sample"] * 15 + ["ambient"] * 15)
     assert_same(watched(phased, lines, 4), predicted(phased, lines))
@@ -191,7 +203,7 @@ def test_a_log_that_says_where_its_recordings_start(exposures, way):
 @pytest.mark.parametrize("batch", [19, 5000])
 def test_exposures_are_found_in_the_signal_and_recoveries_are_not(by_file, exposures, batch):
     (X, y, _), rng, parts, ends = exposures(6, seed=3), np.random.default_rng(0), [], []
-    for values, wait, plateau in zip(X, rng.integers(60, 300, 6), [0, 40] * 3, strict=True):
+    for values, wait, plateau in zip(X, [18, *rng.integers(60, 300, 5)], [0, 40] * 3, strict=True):
         ambient, peak = values[:, :10].mean(axis=1)[:, None], values[:, -3:].mean(axis=1)[:, None]
         after = ambient + (peak - ambient) * np.exp(-np.arange(-plateau, 60).clip(0) / 8)
         parts += [ambient * rng.normal(1, 0.002, (4, wait)), values]
@@ -214,7 +226,7 @@ def test_exposures_are_found_in_the_signal_and_recoveries_are_not(by_file, expos
 def test_junk_changes_no_answer(windowed, steady, junk, headed, batch):
     values, labels = steady(2, 1)
     clean = log(values, label=labels)
-    lines = [*clean[not headed : 20], clean[0] if headed else "", *clean[20:]]
+    lines = [*clean[not headed : 20], clean[0], *clean[20:]]
     for place, line in junk:
         lines.insert(place, line.replace("\n", "").replace("\r", ""))
     assert_same(watched(windowed, lines, batch), predicted(windowed, clean))
@@ -248,7 +260,13 @@ def test_another_instruments_header_is_an_error_and_not_matched_by_position(wind
     values, labels = steady(1, 1)
     lines = log(values, label=labels)
     with pytest.raises(CirlError, match="lacks the channel 'MQ7'"):
-        watched(windowed, [lines[0].replace("MQ7", "MQ9"), *lines[1:]])
+        watched(windowed, [lines[0].replace("MQ7", "MQ9"), "", *lines[1:]])
+
+
+def test_stale_rows_before_another_header_get_no_answer(by_file, exposures):
+    lines = log(exposures(1, seed=1)[0][0])
+    reordered = [",".join(line.split(",")[::-1]) for line in lines]
+    assert_same(watched(by_file, [*lines[-3:], *reordered]), predicted(by_file, lines))
 
 
 def test_a_model_of_bare_arrays(exposures):
@@ -269,15 +287,15 @@ def test_a_pulled_plug_joins_no_two_halves(by_file, exposures):
 
 @pytest.mark.parametrize("kind", ["by_file", "windowed", "phased"])
 def test_an_endless_stream_takes_no_more_memory(kind, request, exposures):
-    watcher, sizes = Watcher(request.getfixturevalue(kind), tell=lambda message: None), []
+    watcher, sizes = Watcher(request.getfixturevalue(kind), tell=str), []
     values = np.tile(exposures(1)[0][0, :, :10], 300)
     header, *rows = log(values, **{"phase": "ambient"} if kind == "phased" else {})
     watcher.feed([header])
     for start in range(0, 3000, 500):
         watcher.feed([*rows[start : start + 500], *["a,b,c,4,5,6"] * 50])
-        sizes.append(len(pickle.dumps([watcher._rows, watcher._reader, watcher._cutter._progress])))
+        sizes.append(len(pickle.dumps(watcher)))
     assert watcher.rows == 3000
-    assert max(sizes) < 100 * len(pickle.dumps(rows[0])) * 2
+    assert sizes[-1] < sizes[1] + 2000
 
 
 def test_an_endless_line_is_not_held(tmp_path):

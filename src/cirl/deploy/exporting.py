@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -17,6 +18,8 @@ from cirl.model.arrays import Array
 from cirl.model.chain import Verdict
 from cirl.model.safety import STATUSES
 from cirl.output import write_file
+
+Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,17 @@ class Export:
     ram: int | None = None
 
     def write(self) -> "Export":
-        for path, content in self.files.items():
-            write_file(path, content)
+        """Several files are all drafted first, so that a full disk cannot leave a new header beside old source."""
+        mark = f".{uuid4().hex}.partial" if len(self.files) > 1 else ""
+        drafts = {path: path.with_name(path.name + mark) for path in self.files}
+        try:
+            for path, content in self.files.items():
+                write_file(drafts[path], content)
+            for path, draft in drafts.items() if mark else ():
+                draft.replace(path)
+        finally:
+            for draft in drafts.values() if mark else ():
+                draft.unlink(missing_ok=True)
         return self
 
 
@@ -70,6 +82,3 @@ class Source:
             "step_seconds": model.step_seconds_,
             "sample_rate_hz": model.step_seconds_ and 1 / model.step_seconds_,
         }
-
-
-Place = str | os.PathLike[str]

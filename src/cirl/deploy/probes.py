@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
+from cirl.deploy.usual import usual_course
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import inverse_or_zero
 from cirl.model.chain import Chain
-from cirl.model.features import MAX_BINS
 
 _MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
 _FAMILIAR = -1.0
@@ -36,13 +36,6 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
     signed[:, steps // 2 :], empty[:] = -signed[:, steps // 2 :], np.nan
     ordinary = [*_undecided(model, np.concatenate([plain[None], varied])), plain, *varied[:4]]
     return np.array(ordinary), np.array([strange, flat, railed, missing, gapped, short, signed, empty])
-
-
-def usual_course(chain: Chain) -> np.ndarray:
-    """The training recordings' mean standardised response (channels, steps), or 0 where the model keeps none."""
-    if "features.usual" not in chain.weights:
-        return np.zeros((chain.channels, chain.steps))
-    return np.repeat(chain.weights["features.usual"][0], -(-chain.steps // MAX_BINS), axis=1)[:, : chain.steps]
 
 
 def _varied(chain: Chain, rng: np.random.Generator) -> np.ndarray:

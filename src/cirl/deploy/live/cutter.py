@@ -28,6 +28,8 @@ class _Progress:
     """Whether a recording may well start just here: at the piece's start, or at the end of the last one."""
     exposed: bool = False
     """Whether the phase column has shown its exposure."""
+    opening: Cut | None = None
+    """Its first steps, kept in case the signal never shows an exposure."""
 
 
 @dataclass
@@ -50,7 +52,7 @@ class _Piece:
 
     def take(self, steps: int) -> Cut:
         self.origin, self.progress.answered, self.progress.in_step = self.origin + steps, True, True
-        return Cut(self.first, self.stop, self.origin - steps, steps)
+        return Cut(self.view, self.first, self.stop, self.origin - steps, steps)
 
 
 class Cutter:
@@ -82,6 +84,8 @@ class Cutter:
                 break
             if not progress.answered and (progress.exposed or not progress.moved):
                 found += self._as_a_file(piece, broken and stop == len(lines))
+            elif not progress.answered and progress.opening and not broken:
+                found.append(progress.opening)
             self._answered_since_reset = stop not in view.series.stops and (
                 self._answered_since_reset or progress.answered
             )
@@ -146,7 +150,7 @@ class Cutter:
         progress, self.state = piece.progress, "Waiting for an exposure"
         while piece.steps > 0:
             horizon = min(piece.steps, 4 * self._steps)
-            raw = piece.view.values(Cut(piece.first, piece.stop, piece.origin, horizon))
+            raw = piece.view.values(Cut(piece.view, piece.first, piece.stop, piece.origin, horizon))
             start, exposure = onsets.find(raw, progress.in_step, piece.closed and horizon == piece.steps)
             left = piece.steps - start
             # A piece this short may be one recording, to be read from its start as a file is.
@@ -165,6 +169,8 @@ class Cutter:
             elif opening or start <= 2 * onsets.slack:
                 return
             else:
+                if not progress.moved:
+                    progress.opening = Cut(piece.view, piece.first, piece.stop, piece.origin, self._steps)
                 piece.skip(start)
 
     def _as_a_file(self, piece: _Piece, broken: bool) -> Iterator[Cut]:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cirl.deploy.probes import usual_course
+from cirl.deploy.usual import usual_course
 from cirl.model.chain import Chain
+from cirl.model.inputs import as_traces, padded
 
 _DEPARTURE = 4.0  # times the ambient phase's own spread, as a root mean square over the channels
 _LEAST_SPREAD = 0.02  # of training's spread, so that one count of a quiet sensor is no exposure
 _RISEN, _RISING = 0.4, 0.1  # shares of the peak
+_REACH = 3  # steps
 
 
 class Found(NamedTuple):
@@ -22,10 +24,11 @@ class Found(NamedTuple):
 
 class Onsets:
     def __init__(self, chain: Chain) -> None:
-        self._baseline, self._steps = chain.baseline, chain.steps
+        self._chain, self._baseline, self._steps = chain, chain.baseline, chain.steps
         self._ahead = min(max(3, chain.baseline // 3), chain.steps - chain.baseline)
         self.slack = max(2, min(chain.baseline, chain.steps - chain.baseline) // 2)
-        """How late or early an exposure may seem to begin, and still be where training had it."""
+        """How late an exposure may be noticed."""
+        self._reach = min(_REACH, self.slack, (chain.steps - chain.baseline) // 4)
         self._unit = chain.weights["scaling.gain"] / np.abs(chain.weights["scaling.typical"])
         usual = usual_course(chain)
         self._usual_onset = max(chain.baseline, self._onset(usual)) if usual.any() else chain.baseline
@@ -43,10 +46,11 @@ class Onsets:
             if course.shape[1] < self._steps - self.slack and not closed:
                 return Found(max(0, start - self._usual_onset), False)
             aligned = start + self._onset(course) - self._usual_onset
-            if in_step and min(start, aligned) <= self.slack and aligned <= 2 * self.slack:
+            if in_step and aligned <= self._reach:
                 return Found(0, True)
             if not self._is_recovery(course):
-                return Found(max(0, aligned), True)
+                near = np.arange(aligned - self._reach, aligned + self._reach + 1).clip(0)
+                return self._best_fit(raw, np.union1d(near, np.zeros(int(in_step), int)), closed)
         return Found(max(0, len(departures) - self._usual_onset - self.slack), False)
 
     def remember(self, raw: np.ndarray) -> None:
@@ -54,6 +58,15 @@ class Onsets:
         course = _filled(raw) * self._unit
         level = self._level(course)
         self._last = level[:, 0], float(np.linalg.norm(course - level, axis=0).max())
+
+    def _best_fit(self, raw: np.ndarray, starts: np.ndarray, closed: bool) -> Found:
+        """A model notices a shift of one step, so of these starts it gets the one that it finds least novel."""
+        span = self._steps - 2 * self._reach  # so that the choice delays no answer
+        if starts[-1] + span > raw.shape[1] and not closed:
+            return Found(int(starts[0]), False)
+        starts = starts[starts < raw.shape[1]]
+        candidates = padded(as_traces([raw[:, start : start + span] for start in starts]), self._steps)
+        return Found(int(starts[np.argmin(self._chain.verdict(candidates.astype(float)).novelty)]), True)
 
     def _departures(self, values: np.ndarray) -> np.ndarray:
         """For each start, whether a steady ambient phase from there is followed by a lasting change."""

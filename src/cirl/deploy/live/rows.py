@@ -13,7 +13,7 @@ from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.records import pieces_of
 from cirl.recordings.formats.text import CELL, COMMENT, cells_of, separator_of
-from cirl.recordings.names import pair
+from cirl.recordings.names import distinct, pair
 from cirl.recordings.numerals import MISSING
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
@@ -28,9 +28,10 @@ class Rows:
         """The columns of the latest row or header."""
         self._settings, self._count = settings, channels
         self._channels = settings.channels if settings.learned else None
-        given = [name for entry in settings.columns or () for name in entry.split(",")]
-        self.widths = {len(given), len(settings.learned.get("header", ()))} - {0}
-        """How many cells a row may have where there is no header."""
+        given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
+        headers = (settings.learned.get("header"), distinct(name or unnamed(at) for at, name in enumerate(given)))
+        self.widths = {len(names): tuple(names) for names in headers if names}
+        """Where there is no header, the columns of a row with so many cells."""
         self._separators = (separator_of([], settings),) if settings.separator else _SEPARATORS
         self._header = self._above = ""
 
@@ -68,10 +69,13 @@ class Rows:
             named = len(above) == len(cells) > 1 and all(map(str.isprintable, above)) and not prose
             if named and not any(map(is_value, above)) and self._take_header(self._above, separator):
                 return cells
-            if fitting := {len(cells), width} & self.widths or (not self.widths and width >= self._count and {width}):
-                self.head = Head("", tuple(map(unnamed, range(max(fitting)))), separator, headed=False)
+            if names := self.widths.get(len(cells)) or self.widths.get(width):
+                self.head = Head("", names, separator, headed=True)
+            elif not self.widths and width >= self._count:
+                self.head = Head("", tuple(map(unnamed, range(width))), separator, headed=False)
+            if self.head:
                 return cells
-        self._above = line
+        self._above = line if line.strip() else self._above
         return None
 
     def _record(self, fields: dict[str, str]) -> list[str] | None:

@@ -26,7 +26,7 @@ def lines_from(
 ) -> Iterator[list[str] | None]:
     """Batches of whole lines as they arrive, and None when a port is unplugged. `-` is standard input."""
     try:
-        codecs.lookup(encoding or "utf-8")
+        b"a".decode(encoding or "utf-8", "replace")
     except LookupError:
         raise CirlError(f"There is no --encoding '{encoding}'. Give one such as utf-8.") from None
     if not is_port(source):

@@ -18,7 +18,7 @@ from cirl.recordings.cutting import Pieces, cut, row_codes
 from cirl.recordings.formats.body import Body, table_of
 from cirl.recordings.formats.head import Head
 from cirl.recordings.formats.text import CELL
-from cirl.recordings.grid import Grid, lay_out
+from cirl.recordings.grid import SHORT_GAP, Grid, lay_out
 from cirl.recordings.logs import Logs
 from cirl.recordings.notes import Notes
 from cirl.recordings.pace import PAUSE, put_in_order
@@ -39,8 +39,9 @@ class Row:
 
 
 class Cut(NamedTuple):
-    """A recording of at most `steps` from position `origin`, out of the rows from `first` to `stop`."""
+    """A recording of at most `steps` from position `origin`, out of a view's rows from `first` to `stop`."""
 
+    view: "View"
     first: int
     stop: int
     origin: float
@@ -113,10 +114,13 @@ class View:
     def recordings(self, cuts: list[Cut], names: list[str], source: str) -> tuple[Recordings, list[int]]:
         """The recordings, and the line on which each ends."""
         grid = self._grid(cuts)
+        # A file's reader sees past the model's last step, and so knows a long gap there from a short one.
+        spare = 0 if self._settings.window or self._settings.length else SHORT_GAP + 1
+        wide = self._grid([each._replace(steps=each.steps + spare) for each in cuts])
         pieces = Pieces(grid.first, grid.stop, np.full(len(cuts), -1))
         describer = Describer(self._logs, self.clock, self.series, pieces, self._settings, self._notes, True)
         recordings = Recordings(
-            grid.split(self._sampled(grid)),
+            [values[:, : each.steps] for values, each in zip(wide.split(self._sampled(wide)), cuts, strict=True)],
             tuple(self.roles.channels),
             pd.DataFrame({"recording": names, "source": source}),
             read_confounders(self.roles.confounders, describer, grid)[0],
@@ -126,7 +130,9 @@ class View:
     def _grid(self, cuts: list[Cut]) -> Grid:
         firsts = np.array([self.row_at(each.origin, each.first, each.stop) for each in cuts])
         ends = [self.row_at(each.origin + each.steps, each.first, each.stop) + 2 for each in cuts]
-        _, stops, origins, steps = map(np.array, zip(*cuts, strict=True))
+        stops, origins, steps = map(
+            np.array, zip(*((each.stop, each.origin, each.steps) for each in cuts), strict=True)
+        )
         stops = np.minimum(stops, ends)
         # The reader lays a recording out backwards from its onset: here, from its last row.
         lead: Any = self.position[stops - 1] - origins

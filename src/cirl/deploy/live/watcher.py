@@ -1,13 +1,14 @@
 """Lines in, answers out, in constant memory."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from cirl.deploy.live.cutter import ENOUGH, Cutter
 from cirl.deploy.live.rows import Rows
-from cirl.deploy.live.view import Row, View, table_from
+from cirl.deploy.live.view import Cut, Row, View, table_from
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.recordings.formats.head import Head
@@ -54,7 +55,7 @@ class Watcher:
             self.lines += 1
             found = self._reader.read(line := cleaned(line).rstrip("\n"))
             if self._reader.head != self._head:
-                answers += self.end()
+                answers += self._look() + self.end(broken=True)
                 self._head = self._reader.head
             if isinstance(found, Head):
                 self._note_header()
@@ -63,7 +64,7 @@ class Watcher:
                 self.rows, self._marked, self._restarted = self.rows + 1, False, False
             elif self._is_marker(line):
                 self._marked = True
-            elif line.strip():
+            elif line.strip(" \t,;|"):
                 self._pass_over(self.lines)
         return answers + (self._look() if self.rows > before else [])
 
@@ -91,8 +92,9 @@ class Watcher:
         if len(self._rows) > _MOST_ROWS_A_STEP * (self._model.chain_.steps + 10) and not ended:
             self._tell(f"{len(self._rows):,} rows made no recording, and were left out. Check the time's unit.")
             self._rows, self._cutter = [], Cutter(self._model.chain_, self._settings, self._tell)
-        if not cuts:
-            return []
+        return [row for seen, alike in groupby(cuts, lambda cut: cut.view) for row in self._answer(seen, list(alike))]
+
+    def _answer(self, view: View, cuts: list[Cut]) -> list[dict[str, Any]]:
         names = [f"{self._name}#{self.answers + number + 1}" for number in range(len(cuts))]
         recordings, lines = view.recordings(cuts, names, self._name)
         self.answers += len(cuts)

@@ -64,10 +64,10 @@ class Chain:
             return None
         task, rest, inputs, present = encoded
         xp = task.__array_namespace__()
-        error = (
-            self.network.decode(self._weights_for(task), task, rest, xp.max(present, axis=2))
-            - inputs[:, :, : self.network.rebuilt]
-        )
+        rebuilt = self.network.decode(self._weights_for(task), task, rest, xp.max(present, axis=2))
+        if self.reads_features:
+            rebuilt = xp.clip(rebuilt, -features.CLIP, features.CLIP)
+        error = rebuilt - inputs[:, :, : self.network.rebuilt]
         return present_mean(error * error * present, present, 1)[:, 0]
 
     def verdict(self, raw: Array) -> Verdict:

@@ -7,6 +7,7 @@ import numpy as np
 from cirl.model.arrays import Array, Weights, present_mean
 
 MAX_BINS = 64
+CLIP = 2.0  # standard deviations: one wild feature must not outvote the rest
 # Each channel's features, in order. The decoder rebuilds the leading two kinds.
 _KINDS = {"windows": 8, "roughness": 3, "half_roughness": 6, "levels": 3, "shapes": 3, "extremes": 21, "slopes": 9}
 REBUILT_PER_CHANNEL = _KINDS["windows"] + _KINDS["roughness"]

@@ -18,7 +18,7 @@ def fit_ranges(columns: dict[str, list[Any]], steps: int) -> Ranges:
         values = np.empty(0) if is_category(cells) else as_matrix(cells, steps)
         if np.isfinite(values).any():
             low, high = float(np.nanmin(values)), float(np.nanmax(values))
-            margin = _MARGIN * max(min(high - low, 4 * float(np.nanstd(values))), 0.2 * abs(high))
+            margin = _MARGIN * max(min(high - low, 4 * float(np.nanstd(values))), 0.4 * abs(high))
             ranges[name] = [low - margin, high + margin]
     return ranges
 

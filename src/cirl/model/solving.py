@@ -7,7 +7,7 @@ import numpy as np
 
 from cirl.model.arrays import Weights, present_mean, split_missing
 from cirl.model.examples import Examples
-from cirl.model.features import REBUILT_PER_CHANNEL, columns
+from cirl.model.features import CLIP, REBUILT_PER_CHANNEL, columns
 from cirl.model.gate import fit_gate
 from cirl.model.linear import apply, ridge
 from cirl.model.mixing import Mixture
@@ -15,9 +15,11 @@ from cirl.model.network import Network
 from cirl.model.scoring import HeldOut
 
 _LOSS_TOLERANCE = 1.01  # a narrower z_task may cost this much held-out loss
-_KEPT_VARIANCE = 0.95  # and must keep this much, since a loss on few groups is noisy
+_AGREEMENT = 0.99  # or must give the same answer this often
+_KEPT_VARIANCE = 0.95  # either way it keeps this much, since a loss on few groups is noisy
 _READINGS = 12
-_SPARE_COMPONENTS = 6
+_SPARE_COMPONENTS = 3
+_FAINTEST = 0.02  # of a confounder's variance; a fainter component is mostly the meter's noise
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
     sources = columns(channels, "levels", "shapes", "roughness")
     inputs = features[:, sources].astype(float)
     rebuilt = features[:, : REBUILT_PER_CHANNEL * channels].astype(float)
-    values, present = split_missing(examples.confounders[:, :_READINGS])
+    values, present = split_missing(examples.confounders)
     confounders = values + (1 - present) * present_mean(values, present, 0)
+    confounders = confounders[:, confounders.var(axis=0) > _FAINTEST][:, :_READINGS]
 
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rest = _confounder_code(inputs[rows], task[rows], confounders[rows])
@@ -58,7 +61,7 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
         held = examples.folds == fold
         fold_rest, fold_decoder = fit(~held)
         code = np.hstack([task[held], apply(fold_rest, inputs[held])])
-        held_errors[held] = (apply(fold_decoder, code) - rebuilt[held]) ** 2
+        held_errors[held] = (apply(fold_decoder, code).clip(-CLIP, CLIP) - rebuilt[held]) ** 2
 
     whole_rest = np.zeros((len(encoder), rest.shape[1]))
     whole_rest[np.append(sources, -1)] = rest
@@ -88,22 +91,24 @@ def task_code(mixture: Mixture, features: np.ndarray, least: int = 1) -> tuple[n
     widest = max(1, len(centre) - 1)  # logits sum to zero
     narrowest = min(widest, max(least, 1 + int(np.sum(kept < _KEPT_VARIANCE * kept[-1]))))
     widths = np.unique(np.geomspace(narrowest, widest, 8).round().astype(int))
-    candidates = np.stack([centred @ axes[:, :width] @ axes[:, :width].T + centre for width in widths], axis=-1)
-    loss, scale = mixture.truth.loss(candidates)
-    # A class that was never held out has no say in the loss, so nothing that might serve it is cut.
-    tested = mixture.truth.target.any(axis=0).all()
-    choice = int(np.argmax(loss <= _LOSS_TOLERANCE * loss[-1])) if tested else -1
+    heads = [np.vstack([axes[:, :width].T, centre]) for width in widths]
+    if widths[0] == 1 < widest:
+        heads[0] = _calibrated_by_boundary(heads[0], centred @ axes[:, :1], mixture.truth)
+    candidates = [apply(head, centred @ axes[:, : len(head) - 1]) for head in heads]
+    loss, scale = mixture.truth.loss(np.stack(candidates, axis=-1))
+    # A class that was never held out has no say in the loss, which then cannot vouch for a cut.
+    as_good = (loss <= _LOSS_TOLERANCE * loss[-1]) & mixture.truth.target.any(axis=0).all()
+    narrowed = [apply(head, (outputs - centre) @ axes[:, : len(head) - 1]).argmax(axis=1) for head in heads]
+    choice = int(np.argmax(as_good | (np.mean(narrowed == narrowed[-1], axis=1) >= _AGREEMENT)))
     axes = axes[:, : widths[choice]]
     encoder = mixture.reader @ axes
     encoder[-1] -= centre @ axes
-    head = scale[choice] * np.vstack([axes.T, centre])
-    if len(head) == 2 < len(centre):
-        head = _calibrated_by_boundary(head, centred @ axes, mixture.truth.target)
-    return encoder, head, centred @ axes
+    return encoder, scale[choice] * heads[choice], centred @ axes
 
 
-def _calibrated_by_boundary(head: np.ndarray, task: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _calibrated_by_boundary(head: np.ndarray, task: np.ndarray, truth: HeldOut) -> np.ndarray:
     """On a line, give each pair of neighbours a confidence of its own, as low doses lie closer than high ones."""
+    head, target = head * truth.loss(apply(head, task)[:, :, None])[1], truth.target
     order, calibrated = np.argsort(head[0]), np.zeros_like(head)
     for pair in pairwise(order):
         boundary, rows = head[:, pair[1]] - head[:, pair[0]], target[:, pair].any(axis=1)

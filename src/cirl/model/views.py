@@ -9,7 +9,6 @@ from cirl.model.arrays import Weights, inverse_or_zero, present_mean
 from cirl.model.features import columns
 
 MAX_WIDTH = 704  # features a view; keeps the cost of solving linear in the number of recordings
-_CLIP = 2.0  # standard deviations: one wild feature must not outvote the rest
 _PATTERN_CLIP = 30.0  # patterns stay linear, since water cancels only in a linear sum
 _KNOTS = 4
 _NARROW, _WIDE, _STEPPED = (0.003, 0.01, 0.03, 0.3, 3.0), (0.03, 0.3, 3.0), (0.2, 2.0)
@@ -59,7 +58,7 @@ def fit_bins(bins: np.ndarray, present: np.ndarray) -> tuple[Weights, np.ndarray
 
 def fit_views(summary: np.ndarray, channels: int, rng: np.random.Generator) -> tuple[Weights, dict[str, np.ndarray]]:
     """The weights that standardise and threshold a summary, and each view's columns among the resulting features."""
-    spread, bound = summary.std(axis=0, dtype=float), np.full(summary.shape[1], _CLIP)
+    spread, bound = summary.std(axis=0, dtype=float), np.full(summary.shape[1], features.CLIP)
     for kind in ("levels", "shapes"):
         # One scale for a kind keeps its faint, noisy patterns faint.
         where = columns(channels, kind)

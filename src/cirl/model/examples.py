@@ -14,7 +14,6 @@ from cirl.model.members import Design, label_basis
 from cirl.model.settings import Settings
 
 _MAX_GROUP_OFFSETS = 128
-_CURVATURE = 0.5  # the size of the squared terms, beside a confounder of unit variance
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Examples:
         numeric = [block[:, :2] for name, block in self.blocks.items() if not is_category(self.columns[name])]
         main = numeric[0] if numeric else np.empty((len(self.target), 0))
         first, second = np.triu_indices(main.shape[1])
-        return _CURVATURE * main[:, first] * main[:, second]
+        return main[:, first] * main[:, second]
 
     def inseparable(self) -> list[str]:
         """The confounders that the label fixes. Each gets a warning, since no model can then be invariant to it."""

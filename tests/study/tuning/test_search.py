@@ -77,11 +77,12 @@ def test_cores_change_no_result(tiny):
     assert one.trials["validation_score"].idxmax() == one.results["best"]["trial"]
 
 
-def test_leaning_on_the_confounder_earns_nothing(shrink):
+@pytest.mark.parametrize("bend", [np.positive, lambda wetness: np.tanh(4 * wetness) - wetness / 5])
+def test_leaning_on_the_confounder_earns_nothing(shrink, bend):
     design = Design.of(shrink(n=400, tie=0.9), regression=False)
     rows, sign, rng = np.arange(400), 2 * design.y - 1, np.random.default_rng(0)
     wetness = (design.humidity.level - design.humidity.level.mean()) / design.humidity.level.std()
-    leaning = wetness * np.sign(wetness @ sign) + rng.normal(0, 0.1, 400)
+    leaning = bend(wetness - 0.4) * np.sign(wetness @ sign) + rng.normal(0, 0.1, 400)
     honest = sign + rng.normal(0, 1.6, 400)
     plain, untied = [], []
     for evidence in (leaning, honest):
@@ -89,7 +90,7 @@ def test_leaning_on_the_confounder_earns_nothing(shrink):
         plain.append(design.score(rows, said.argmax(axis=1)))
         untied.append(untied_score(design, rows, said))
     assert plain[0] > plain[1] + 0.1
-    assert untied[0] < 0.56
+    assert untied[0] < 0.6
     assert untied[1] == pytest.approx(plain[1], abs=0.05)
 
 

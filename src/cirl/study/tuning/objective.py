@@ -17,6 +17,7 @@ FOLDS = 4  # one of them beside the other three is the paper's 20 to 60
 _GRACE_EPOCHS, _GRACE_FOLDS = 10, 2
 _MARGIN = 0.02
 _SWAPS = 20
+_STEPS = np.linspace(-1.5, 1.5, 7)  # in standard deviations
 
 
 class Problem(NamedTuple):
@@ -107,8 +108,23 @@ def untied_score(design: Design, rows: np.ndarray, said: np.ndarray) -> float:
     if design.confounders:
         confounder = design.recordings.confounders.iloc[rows]
         values = np.nan_to_num(ConfounderEncoder().fit(confounder).transform(confounder))
-        within = beyond_label(values, design.label_basis[rows])
-        response = values @ np.linalg.solve(within.T @ within + np.eye(values.shape[1]), within.T @ outputs)
+        values = np.hstack([values, _steps_along_tie(values, design.label_basis[rows])])
+        response = values @ _slopes(beyond_label(values, design.label_basis[rows]), outputs)
     rng = np.random.default_rng(0)
     swapped = np.concatenate([outputs - response + rng.permutation(response) for _ in range(_SWAPS)])
     return design.part_score(np.tile(rows, _SWAPS), swapped[:, 0] if design.regression else swapped.argmax(axis=1))
+
+
+def _steps_along_tie(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Soft steps in the direction in which the confounders tell most of the label.
+
+    Without them a search finds the model whose answers are level within each label, and jump with the humidity
+    in between.
+    """
+    told = values @ _slopes(values, labels - labels.mean(axis=0))
+    along = told @ np.linalg.svd(told, full_matrices=False).Vh[0]
+    return np.tanh(2 * (along[:, None] / (along.std() or 1) - _STEPS)) / 2
+
+
+def _slopes(values: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    return np.linalg.solve(values.T @ values + np.eye(values.shape[1]), values.T @ outputs)

@@ -60,7 +60,7 @@ def _of_codes(name: str, tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str,
     yield (
         "In training, the error from z_task rises and that from z_confounder falls",
         _verdict(task, task_after > task and rest_after < rest),
-        f"{task:.2f} to {task_after:.2f}, and {rest:.2f} to {rest_after:.2f}",
+        f"{task:.3f} to {task_after:.3f}, and {rest:.3f} to {rest_after:.3f}",
     )
 
 

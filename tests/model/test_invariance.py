@@ -58,6 +58,15 @@ def test_the_model_survives_a_reversed_tie_that_defeats_its_plain_twin(arrays):
     assert scores[True] > max(0.7, scores[False] + 0.2)
 
 
+def test_under_a_close_tie_members_that_lean_on_the_error_in_g_get_little_weight(arrays):
+    scores = []
+    for chip in range(3):
+        train, test = arrays("peppermint", tie=0.92, chip=chip), arrays("peppermint", tie=-0.92, chip=chip, seed=1)
+        model = CIRLClassifier(baseline=30, random_state=0).fit(train.X, train.y, train.traces, train.groups)
+        scores.append(model.score(test.X, test.y))
+    assert np.mean(scores) > 0.6
+
+
 FORMS = {
     "numbers": lambda wet: wet,
     "list": lambda wet: wet.tolist(),

@@ -72,7 +72,7 @@ def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) ->
     prior = np.append([0.5, 1.0], np.full(readers.shape[2] - 2, 2 / (readers.shape[2] - 2)))
     if job.examples.classes_in(np.arange(len(folds))).all() and testable(job.examples.strata, folds).all():
         views = {name: view.columns(chain.channels, job.rng) for name, view in VIEWS.items() if not view.stepped}
-        fresh = mix([inputs, inputs], views, job.examples, job.settings.model_copy(update={"views": tuple(views)}))
+        fresh = mix([inputs] * 3, views, job.examples, job.settings.model_copy(update={"views": tuple(views)}), job.rng)
         readers = np.dstack([readers, fresh.reader])
         outputs, prior = np.dstack([outputs, fresh.outputs[np.argsort(fresh.rows)]]), np.append(prior, 1.0)
     truth = HeldOut(target, np.ones(target.shape, bool))
@@ -141,6 +141,7 @@ def _familiar_with(chain: Chain, job: Job) -> Chain:
     weights, target = dict(chain.weights), job.examples.target
     weights |= safety.widened_faults(weights, job.raw)
     encoded = chain.encode(job.raw)
+    weights |= {name: np.minimum(weights[name], least) for name, least in safety.fit_stillness(encoded.swing).items()}
     if target.shape[1] > 1:
         shown = target.any(axis=0)
         centres = weights["novelty.classes"].copy()

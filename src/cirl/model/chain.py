@@ -17,6 +17,7 @@ class Encoded(NamedTuple):
     rest: Array
     inputs: Array  # (batch, steps, channels), as the network reads them
     present: Array
+    swing: Array  # (batch,)
 
 
 class Verdict(NamedTuple):
@@ -43,12 +44,13 @@ class Chain:
     def encode(self, raw: Array) -> Encoded:
         xp, weights = raw.__array_namespace__(), self._weights_for(raw)
         values, present = scale(weights, raw, self.baseline, self.reads_features)
+        swing = safety.swing(values, present)
         if self.reads_features:
             inputs = features.extract(weights, values, present)[:, None, :]
             present = xp.ones_like(inputs[:, :, :1])
         else:
             inputs, present = xp.permute_dims(values, (0, 2, 1)), xp.permute_dims(present, (0, 2, 1))
-        return Encoded(*self.network.encode(weights, inputs, xp.max(present, axis=2)), inputs, present)
+        return Encoded(*self.network.encode(weights, inputs, xp.max(present, axis=2)), inputs, present, swing)
 
     def answer(self, task: Array) -> Array:
         """Probabilities, or the quantity, from `z_task` alone."""
@@ -62,7 +64,7 @@ class Chain:
         """The decoder's mean squared error (batch, rebuilt channels), if there is a decoder."""
         if not self.network.rebuilt:
             return None
-        task, rest, inputs, present = encoded
+        task, rest, inputs, present, _ = encoded
         xp = task.__array_namespace__()
         rebuilt = self.network.decode(self._weights_for(task), task, rest, xp.max(present, axis=2))
         if self.reads_features:
@@ -75,6 +77,7 @@ class Chain:
         encoded = self.encode(raw)
         faults = safety.sensor_faults(weights, raw)
         novelty = safety.novelty(weights, encoded.task, self.errors(encoded))
+        novelty = xp.maximum(novelty, safety.stillness(weights, encoded.swing))
         status = xp.where(xp.max(faults, axis=1) > 0, 2, xp.where(novelty <= 0, 0, 1))
         return Verdict(self.answer(encoded.task), status, faults, novelty)
 

@@ -52,7 +52,7 @@ def fit_default(job: Job, given: Weights) -> Fit:
     front |= standardising
     inputs, *others = (features.expand(front, summary) for summary in summaries)
     front |= remember(summaries[0], inputs, examples.target, raw.shape[1], job.rng)
-    mixture = mix([inputs, *others], views, examples, job.settings)
+    mixture = mix([inputs, *others], views, examples, job.settings, job.rng)
     solution = solve(inputs, raw.shape[1], examples, mixture)
     chain = Chain(raw.shape[1], raw.shape[2], job.baseline, solution.network, weights | front | solution.weights)
     history = mixture.history
@@ -146,7 +146,8 @@ def _adversary_targets(job: Job, seen: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def _input_weights(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights:
     weights = fit_scaling(raw, baseline, logarithmic)
-    return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0)
+    swings = np.concatenate([safety.swing(*scale(weights, chunk, baseline, logarithmic)) for chunk in chunks(raw)])
+    return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0) | safety.fit_stillness(swings)
 
 
 def _fit_novelty(examples: Examples, task: np.ndarray, rows: np.ndarray, errors: np.ndarray | None) -> Weights:

@@ -58,6 +58,32 @@ class Design:
         other = response[rng.permutation(len(flat))]
         return [(flat - response + sign * other).reshape(recordings.shape) for sign in (1, -1)]
 
+    @property
+    def tied(self) -> np.ndarray:
+        """(recordings, k): the part of the confounders that the label explains."""
+        return self.labels @ (self.labels.T @ self.confounders)
+
+    @property
+    def extrapolation(self) -> float:
+        """How much the error in `g` adds to the error in the class means: 0 with no tie, and large with a close one."""
+        adversary = self.adversary[: self.confounders.shape[1]]
+        return float(np.sum((self.tied.T @ self.tied) * (adversary @ adversary.T))) / max(self.labels.shape[1] - 1, 1)
+
+    def borrowed(self, answers: np.ndarray) -> np.ndarray:
+        """What held-out `answers` (recordings, outputs, members) owe to the tie of label to confounder.
+
+        A member is blind to the `g` that it was trained against, and not to the error in it. Only a fresh adversary
+        shows that, and it is believed as far as what it finds exceeds its own noise.
+        """
+        flat, adversary = answers.reshape(len(answers), -1), self.adversary[: self.confounders.shape[1]]
+        slopes = adversary @ flat
+        owed, left = self.tied @ slopes, flat - self.confounders @ slopes
+        left -= self.labels @ (self.labels.T @ left)
+        signal, noise = (np.sum(each.reshape(answers.shape) ** 2, axis=(0, 1)) for each in (owed, left))
+        freedom = max(len(flat) - self.labels.shape[1] - len(adversary), 1)
+        chance = noise / freedom * self.extrapolation * max(self.labels.shape[1] - 1, 1)
+        return owed.reshape(answers.shape) * np.clip(1 - chance / (signal + 1e-12), 0, 1)
+
 
 def label_basis(target: np.ndarray) -> np.ndarray:
     basis = target if target.shape[1] > 1 else np.vander(target[:, 0], 3)  # a dose's response may bend

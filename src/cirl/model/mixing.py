@@ -13,6 +13,7 @@ from cirl.model.settings import Settings
 from cirl.model.views import VIEWS
 
 _MOST_EVIDENCE = 25  # groups; past this the weights get no sharper
+_WIDTH_COST = 0.2
 _CAUTION = 0.1  # held-out groups resemble training more than the future will, so lean to the more shrunken members
 
 
@@ -29,17 +30,33 @@ class Mixture:
     history: dict[str, np.ndarray]
 
 
-def mix(features: list[np.ndarray], views: dict[str, np.ndarray], examples: Examples, settings: Settings) -> Mixture:
-    """`features` are those of the recordings, and then of their swapped copies, on which members are judged."""
+def mix(
+    features: list[np.ndarray],
+    views: dict[str, np.ndarray],
+    examples: Examples,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Mixture:
+    """`features` are those of the recordings, and then of two swapped copies, on which members are judged."""
     chosen = {name: views[name] for name in settings.views or VIEWS}
-    readers, (outputs, *swapped), known, rows = _fit_and_hold_out(features, chosen, examples, settings)
-    truth = HeldOut(examples.target[rows], known)
-    copies = (len(swapped), 1)
-    loss = HeldOut(np.tile(truth.target, copies), np.tile(known, copies)).loss(np.concatenate(swapped))[0]
+    readers, (outputs, swapped, mirrored), known, rows = _fit_and_hold_out(features, chosen, examples, settings)
+    truth, design = HeldOut(examples.target[rows], known), examples.design(rows, settings)
+    owed = design.borrowed(outputs)
+    other = owed[rng.permutation(len(owed))]
+    trials = np.concatenate([swapped - owed + other, mirrored - owed - other], dtype=np.float32)
+    loss = HeldOut(np.tile(truth.target, (2, 1)), np.tile(known, (2, 1))).loss(trials)[0]
+
     shrinkages = [
         np.repeat(VIEWS[name].shrinkages, readers[name].shape[2] // len(VIEWS[name].shrinkages)) for name in chosen
     ]
-    prior = np.concatenate([_CAUTION * np.log(each) - np.log(len(each)) for each in shrinkages])  # even by view
+    # Views start even. Under a close tie, each further feature is more room for the error in g.
+    width_cost = _WIDTH_COST * np.log1p(design.extrapolation)
+    prior = np.concatenate(
+        [
+            _CAUTION * np.log(each) - np.log(len(each)) - width_cost * np.log(len(columns))
+            for each, columns in zip(shrinkages, chosen.values(), strict=True)
+        ]
+    )
     # Few groups are weak evidence for one member over another, so the weights then stay near the prior.
     sharpness = settings.sharpness * np.sqrt(min(examples.independent_units, _MOST_EVIDENCE))
     weights = softmax(prior - sharpness * np.log(loss))

@@ -5,10 +5,11 @@ from operator import and_
 
 import numpy as np
 
-from cirl.model.arrays import Array, Weights, chunks, inverse_or_zero, split_missing
+from cirl.model.arrays import Array, Weights, chunks, inverse_or_zero, present_mean, split_missing
 
 STATUSES = ("ok", "unfamiliar", "sensor-fault")
 _REFUSED = 0.02
+_STILL = 0.04  # a fifth of the amplitude of the stillest training recordings
 
 
 def sensor_faults(weights: Weights, raw: Array) -> Array:
@@ -111,6 +112,22 @@ def fit_novelty(task: np.ndarray, errors: np.ndarray | None, classes: np.ndarray
     weights["novelty.threshold"] = np.zeros(1)
     weights["novelty.threshold"] += threshold(novelty(weights, task, errors))
     return {name: value.astype(np.float32) for name, value in weights.items()}
+
+
+def swing(values: Array, present: Array) -> Array:
+    """(batch,): how much scaled recordings move, as the mean of their channels' variances."""
+    xp = values.__array_namespace__()
+    deviation = (values - present_mean(values, present, 2)) * present
+    return xp.mean(present_mean(deviation * deviation, present, 2), axis=(1, 2)) + 1e-9
+
+
+def stillness(weights: Weights, swing: Array) -> Array:
+    """Above 0 where a recording barely responds, as in clean air, which both codes may take for a weak sample."""
+    return weights["novelty.threshold"] * (1.0 - swing / weights["novelty.least_swing"])
+
+
+def fit_stillness(swings: np.ndarray) -> Weights:
+    return {"novelty.least_swing": np.array([_STILL * np.quantile(swings, 0.005, method="lower")], np.float32)}
 
 
 def threshold(scores: np.ndarray) -> float:

@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -19,25 +21,34 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Replace `path` in one step: a failure leaves the old file whole."""
-    data = content.encode() if isinstance(content, str) else content
-    target = Path(path)
+    write_files({Path(path): content})
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """All are drafted before any is replaced, so that a full disk cannot leave a new header beside old source."""
+    drafts: dict[Path, Path] = {}
     try:
-        if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
-            target.write_bytes(data)
-            return
-        target = target.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid4().hex}.partial")
-        try:
-            with draft.open("wb") as file:
+        for path, content in contents.items():
+            data = content.encode() if isinstance(content, str) else content
+            if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+                path.write_bytes(data)
+                continue
+            drafts[path] = path.resolve().with_name(f".{uuid4().hex}.partial")
+            drafts[path].parent.mkdir(parents=True, exist_ok=True)
+            with drafts[path].open("wb") as file:
+                if path.exists():  # what was private stays private
+                    shutil.copymode(path, drafts[path])
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
         raise CirlError(f"{path}: cannot be written ({error.strerror}). Choose another place for it.") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
 
 
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -46,8 +57,10 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise CirlError(f"{path}: is a folder. Give the name of a file to write.")
     if path.is_file() and any(_would_be_read(path, each) for each in inputs):
         raise CirlError(f"{path}: is also an input, and writing would destroy it. Choose another name.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+    if path.exists() and not os.access(path, os.W_OK):
+        raise CirlError(f"{path}: is read-only. Choose another name.")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if (path.is_file() or not path.exists()) and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise CirlError(
             f"{path}: cannot be written, as {folder} is not a writable folder. Choose another place for it."
         )

@@ -95,6 +95,16 @@ def test_ctrl_c_shows_no_traceback(folder, capsys, monkeypatch):
     assert capsys.readouterr().err == "Interrupted.\n"
 
 
+def test_confounders_are_listed_with_humidity_first(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("MQ2,T,RH\n300,21.5,40\n310,21.4,42\n")
+    assert main(["inspect", str(tmp_path)]) == 0
+    assert "RH, T" in capsys.readouterr().out
+
+
+def test_nothing_slow_is_imported_before_ctrl_c_is_caught():
+    assert not set(run("sys.exit(' '.join(sys.modules))").stderr.split()) & {"rich", "cyclopts"}
+
+
 def run(code, **options):
     command = [sys.executable, "-c", f"import sys; from cirl.cli import main; {code}"]
     return subprocess.run(command, stderr=subprocess.PIPE, text=True, **options)

@@ -1,4 +1,5 @@
 import io
+import shutil
 import subprocess
 import sys
 
@@ -140,6 +141,37 @@ def test_adapting_mends_a_new_device(run, model, tmp_path):
     assert run("adapt", model, few, "--out", tmp_path / "new.cirl")[0] == 0
     assert set(table(run("predict", model, rest)[1])["prediction"]) == {"unknown"}
     assert table(run("predict", tmp_path / "new.cirl", rest)[1])["prediction"].tolist()[-4:] == ["coffee"] * 4
+
+
+def test_a_file_that_holds_no_recording_gets_a_row(run, model, tmp_path):
+    record(tmp_path, seed=1, each=1)
+    for name, content in {"a.csv": b"", "b.xlsx": b"PK\x03\x04", "c.csv": b"mq2,mq3\n", "d.csv": b"u,v\n1,2\n"}.items():
+        (tmp_path / name).write_bytes(content)
+    answers = table(run("predict", model, tmp_path)[1])
+    assert answers["status"].tolist() == ["ok"] * 3 + ["unreadable"] * 4
+    assert sorted(name.rpartition("/")[2][0] for name in answers["recording"][3:]) == list("abcd")
+    assert set(answers["prediction"][3:]) == {"unknown"}
+
+
+def test_adapting_never_guesses_labels(run, model, tmp_path):
+    def listed(name, labels):
+        (tmp_path / name).mkdir()
+        for number, file in enumerate(sorted((model.parent / "data").rglob("*.csv"))[::labels]):
+            shutil.copy(file, tmp_path / name / f"{number}.csv")
+            yield f"{number}.csv,{file.parent.name}"
+
+    for name, order in {"old": 1, "new": -1}.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join(["file,label", *listed(name, order)]))
+    old, new, out = tmp_path / "old.cirl", tmp_path / "new", ("--out", tmp_path / "new.cirl")
+    training = ("train", tmp_path / "old", "--manifest", tmp_path / "old.csv", "--out")
+    assert (run(*training, tmp_path / "old.csv")[0], run(*training, old)[0]) == (2, 0)
+    assert "has no 'label'" in run("adapt", old, new, *out)[2]  # the old manifest fits the names, and is wrong
+    assert "has no 'lable'" in run("adapt", model, model.parent / "data", "--label", "lable", *out)[2]
+    (tmp_path / "some.csv").write_text("file,label\n0.csv,coffee\n1.csv,coffee\n")
+    assert "2.csv: has no label" in run("adapt", old, new, "--manifest", tmp_path / "some.csv", *out)[2]
+    assert not out[1].exists()
+    assert run("adapt", model, new, "--manifest", tmp_path / "new.csv", *out)[0] == 0
+    assert table(run("predict", out[1], new / "0.csv")[1])["prediction"][0] == "coffee"
 
 
 def test_help_imports_no_numerical_library():

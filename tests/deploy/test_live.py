@@ -179,9 +179,19 @@ def test_a_long_file_with_no_exposure_is_answered_from_its_start(by_file, exposu
     assert_same(watched(by_file, lines, 50), predicted(by_file, lines))
 
 
-def test_the_recovery_belongs_to_a_files_only_exposure(phased, exposures):
-    lines = log(exposures(1, seed=1)[0][0], phase=["ambient"] * 10 + ["sample"] * 15 + ["ambient"] * 15)
-    assert_same(watched(phased, lines, 4), predicted(phased, lines))
+@pytest.mark.parametrize("batch", [4, 1000])
+def test_a_model_trained_with_recoveries_gets_them_from_a_log(exposures, batch):
+    cycle, (X, y, _) = ["ambient"] * 10 + ["sample"] * 15 + ["ambient"] * 15, exposures(30)
+    model = trained(log(np.hstack(X), phase=cycle * 30, trial=np.arange(1200) // 40, label=np.repeat(y, 40)))
+    X = exposures(3, seed=1)[0]
+    lines, expected = log(np.hstack(X), phase=cycle * 3), model.assess(X)
+    assert_same(predicted(model, lines), expected)
+    assert_same(watched(model, lines, batch), expected)
+
+
+def test_rows_behind_a_tag(by_file, exposures):
+    lines = log(exposures(1, seed=1)[0][0])
+    assert_same(watched(by_file, [f"Data: {line}" for line in lines[1:]]), predicted(by_file, lines))
 
 
 @pytest.mark.parametrize("way", ["marker", "recording", "label"])

@@ -8,7 +8,8 @@ from cirl.recordings.vocabulary import kind_of
 NO_SENSORS = [
     "Timestamp (ms)", "millis", "No.", "index", "sample_count", "Battery [V]", "vbat", "press_hPa", "Altitude",
     "Flow Rate", "Humidity 2", "RH_out", "AH", "Dew point", "tempC", "CO(GT)", "TVC", "concentration_ppm", "log_gas",
-    "ema_fast", "subject_id", "Day", "heater", "Status", "湿度",
+    "ema_fast", "subject_id", "Day", "heater", "Status", "湿度", "S.No", "reading_no", "t_ms", "dht_h", "BME280_P",
+    "Tamb", "CH1 (°C)", "B [hPa]", "free_heap", "Akku",
 ]  # fmt: skip
 SENSORS = [
     "NO",
@@ -23,6 +24,8 @@ SENSORS = [
     "COmin",
     "TGS 2602",
     "film A",
+    "ADC_count",
+    "R 200 °C",
 ]
 
 
@@ -46,6 +49,54 @@ def test_columns_whose_names_say_nothing_are_judged_by_their_values(log):
     recordings = read_text(table.to_csv())
     assert recordings.channels == ("MQ2", "MQ3", "alpha", "dead")
     assert recordings.roles["beta"] == "unused: counter"
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("zz", lambda rows, label: 1000 * label + 2 * rows),
+        ("zz", lambda rows, label: 1000 * label - rows),
+        ("zz", lambda rows, label: 1000 * label + rows // 3),
+        ("zz", lambda rows, label: 1000 * label + rows * 503 + rows % 3),
+        ("zz", lambda rows, label: np.random.default_rng(label).integers(200, 900, len(rows)).cumsum()),
+        ("gas", lambda rows, label: label + 1),
+        ("CO (ppm)", lambda rows, label: (rows > 10) * (10 + 50 * label)),
+    ],
+)
+def test_clocks_counters_and_doses_are_known_by_their_values(write, tmp_path, log, name, values):
+    for label in range(2):
+        write(f"{label}/a.csv", log(60, label, **{name: values(np.arange(60), label)}))
+    assert read(tmp_path).channels == ("MQ2", "MQ3")
+
+
+def test_a_smooth_response_and_a_quiet_sensor_are_sensors(log):
+    rows = np.arange(200)
+    table = log(200, film=100 * (1 - np.exp(-rows / 60)), eCO2=400 + (rows > 150))
+    assert read_text(table.to_csv(index=False)).channels == ("MQ2", "MQ3", "film", "eCO2")
+
+
+@pytest.mark.parametrize(("level", "channels"), [(0, ("MQ2",)), (1450, ("MQ2", "MQ3"))])
+def test_a_channel_stuck_in_one_class_is_dropped_unless_that_is_its_floor(write, tmp_path, log, level, channels):
+    for seed in range(3):
+        write(f"air/{seed}.csv", log(40, seed, MQ3=level))
+        write(f"tea/{seed}.csv", log(40, seed + 3, MQ3=np.r_[1450, log(39, seed)["MQ3"]]))
+    assert read(tmp_path).channels == channels
+
+
+@pytest.mark.parametrize("names", [("NH3 conc", "H2S conc"), ("delta_R1", "delta_R2"), ("gas_step0", "gas_step1")])
+def test_an_instrument_with_no_other_sensors(log, names):
+    table = log().rename(columns=dict(zip(("MQ2", "MQ3"), names, strict=True)))
+    assert read_text(table.to_csv()).channels == names
+
+
+def test_numbered_meters_are_no_sensors(log):
+    recordings = read_text(log(humidity=None, T1=log()["MQ2"] / 14, H1=log()["humidity"]).to_csv())
+    assert (recordings.channels, list(recordings.confounders)) == (("MQ2", "MQ3"), ["H1", "T1"])
+
+
+@pytest.mark.parametrize("name", ["Fruit", "gas_type", "Sample", "class_id"])
+def test_the_only_column_that_tells_classes_apart_is_the_label(log, name):
+    assert list(read_text(log(**{name: np.repeat(["tea", "rum"], 6)}).to_csv()).y) == ["tea", "rum"]
 
 
 def test_infinity_in_an_unknown_column_is_no_clock(log):

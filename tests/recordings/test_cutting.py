@@ -67,6 +67,33 @@ def test_a_phase_column_starts_recordings_and_gives_the_baseline(log, holds):
     assert (recordings.baseline, list(recordings.y)) == (4, ["tea", "rum"])
 
 
+def test_a_long_recovery_does_not_give_the_label(log):
+    table = log(Step=["baseline"] * 3 + ["sample"] * 3 + ["purge"] * 6, label=["none"] * 3 + ["tea"] * 3 + ["none"] * 6)
+    recordings = read_text(table.to_csv(index=False))
+    assert (recordings.baseline, list(recordings.y)) == (3, ["tea"])
+
+
+def test_new_files_keep_their_recovery_just_where_those_of_training_did(log, holds):
+    cycle = ["ambient"] * 3 + ["sample"] * 5 + ["ambient"] * 4
+    one, two = log(phase=cycle), log(24, phase=cycle * 2)
+    with_recovery, without = (read_text(table.to_csv(), baseline=3).reading for table in (one, two))
+    holds(read_text(two.to_csv(), **with_recovery, predicting=True), two[:15], two[12:])
+    holds(read_text(one.to_csv(), **without, predicting=True), one[:8])
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"replicate": np.repeat([1, 2, 3], 8)},
+        {"Patient ID": np.repeat(["a", "b", "c"], 8)},
+        {"time": np.arange(24) + np.arange(24) // 8 * 3600},
+    ],
+)
+def test_repeats_of_one_label_are_recordings_of_their_own(log, holds, sign):
+    table = log(24, label="tea", **sign)
+    holds(read_text(table.to_csv(index=False)), table[:8], table[8:16], table[16:])
+
+
 def test_phases_with_other_names_need_ambient(log, holds):
     text = log(valve=[0] * 3 + [1] * 6 + [0] * 3).to_csv(index=False)
     with pytest.raises(CirlError, match="--ambient"):

@@ -34,7 +34,7 @@ def test_single_files_need_no_options(shared, pattern, recordings, rows, channel
     ("name", "settings", "recordings", "labels", "channels", "humidity"),
     [
         ("drinks", {"path": "{place}/{label}.*.csv"}, 1052, 8, "co2 voc1 voc2 no2 eth co", "humd"),
-        ("smellnet", {}, 323, 50, "NO2 C2H5OH VOC CO Alcohol LPG Gas_Resistance", "Humidity"),
+        ("smellnet", {}, 323, 50, "NO2 C2H5OH VOC CO Alcohol LPG", "Humidity"),  # Gas_Resistance is 0 in ten classes
         ("beef", {"window": "30min"}, 360, 4, "MQ135 MQ136 MQ2 MQ3 MQ4 MQ5 MQ6 MQ8 MQ9", "Humidity"),
         (
             "hops",

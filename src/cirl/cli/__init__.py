@@ -5,14 +5,14 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from io import TextIOWrapper
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cyclopts import App, CycloptsError, Parameter
-
-from cirl.cli.console import console, say
 from cirl.errors import CirlError, CirlWarning
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 # Each is the function of its name in the module of its name, imported only when it runs.
 _COMMANDS = {
@@ -32,6 +32,22 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    # Imported here, so that Ctrl-C in the first moments shows no traceback either.
+    from cyclopts import CycloptsError
+
+    from cirl.cli.console import say
+
+    if sys.stdout is None:
+        say("Error: standard output is closed.", "red")
+        return 2
     _cache_compiled_programs()
     if isinstance(sys.stdout, TextIOWrapper):  # a label may hold letters that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -40,21 +56,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", CirlWarning)
             # A full or read-only cache costs time and nothing else.
             warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
-            warnings.showwarning = _show_warning
+            warnings.showwarning = lambda message, *where, **more: say(f"Warning: {message}", "yellow")
             _app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (CirlError, CycloptsError) as error:
         say(f"Error: {error}", "red")
         return 2
-    except KeyboardInterrupt:
-        say("Interrupted.")
-        return 130
     except BrokenPipeError:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", "red")
+        say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", "red")
         return 2
     except MemoryError:
         say("Error: out of memory. Use fewer recordings, or shorten them with --length or --step.", "red")
@@ -62,7 +75,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _app() -> App:
+def _app() -> "App":
+    from importlib.metadata import version
+
+    from cyclopts import App, Parameter
+
+    from cirl.cli.console import console
+
     app = App(
         name="cirl",
         help="Humidity-proof models for electronic noses.",
@@ -75,10 +94,6 @@ def _app() -> App:
     for position, (name, summary) in enumerate(_COMMANDS.items()):
         app.command(f"cirl.cli.{name}:{name}", name=name, help=summary, sort_key=position)
     return app
-
-
-def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
-    say(f"Warning: {message}", "yellow")
 
 
 def _cache_compiled_programs() -> None:

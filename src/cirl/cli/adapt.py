@@ -22,8 +22,14 @@ def adapt(model: Path, /, *paths: Path, out: Path, data: DataOptions | None = No
     from cirl import workflow
     from cirl.model import load
 
-    check_writable(out, paths)
+    data = data or DataOptions()
+    check_writable(out, [*paths, *data.inputs()])
     fitted = load(model)
-    recordings = (data or DataOptions()).read(paths, remembered=fitted.reading_)
+    # The old manifest speaks of the old files, whose names the new ones may share.
+    stale = {"manifest"}
+    if fitted.reading_.get("label") == "folder" and data.given().keys() & {"path", "manifest", "exposures"}:
+        stale.add("label")
+    remembered = {name: value for name, value in fitted.reading_.items() if name not in stale}
+    recordings = data.read(paths, remembered=remembered, labelled=True)
     workflow.adapt(fitted, recordings).save(out)
     say(f"Wrote {out}, adapted to {len(recordings)} recordings.")

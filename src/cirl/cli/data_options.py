@@ -37,6 +37,10 @@ class DataOptions(Options):
                 saved[sheet] = str(self.settings.parent / saved[sheet])
         return saved | self.model_dump(exclude_unset=True, exclude_none=True, exclude={"settings"})
 
+    def inputs(self) -> list[Path]:
+        """The files that these options name, which no output may replace."""
+        return [Path(str(file)) for file in (self.settings, *map(self.given().get, _SHEETS)) if file]
+
     def read(self, paths: Sequence[Path], *, remembered: dict[str, Any] | None = None, **more: Any) -> "Recordings":
         """Read under a progress bar and say how. With a model's `remembered` settings, read for prediction."""
         from cirl.recordings import read

@@ -77,6 +77,7 @@ def _show(recordings: "Recordings", headline: str) -> None:
     columns: dict[str, list[str]] = {}
     for name, role in recordings.roles.items():
         columns.setdefault(role, []).append(name)
+    columns.get("confounder", []).sort(key=list(recordings.confounders).index)
     in_order = sorted(columns, key=lambda role: role.startswith("unused"))
     out.print(_table(["taken for", "columns"], [[role, ", ".join(columns[role])] for role in in_order]))
     out.print()

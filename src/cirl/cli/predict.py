@@ -7,9 +7,13 @@ from cirl.cli.console import say
 from cirl.cli.data_options import DataOptions
 from cirl.output import as_csv, check_writable, write_file
 
+_UNREAD = ("empty-file", "unreadable-file", "no-data", "other-table")
+
 
 def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOptions | None = None) -> None:
     """Answer for new recordings: a row each, with a prediction, a status and each class's probability.
+
+    A file that holds no recording gets a row too, with the status unreadable.
 
     Parameters
     ----------
@@ -20,14 +24,20 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
     out
         The CSV file to write, in place of standard output.
     """
+    import pandas as pd
+
     from cirl.model import load
     from cirl.workflow import answer
 
+    data = data or DataOptions()
     if out:
-        check_writable(out, (model, *paths))
+        check_writable(out, [model, *paths, *data.inputs()])
     fitted = load(model)
-    recordings = (data or DataOptions()).read(paths, remembered=fitted.reading_)
-    table = answer(fitted, recordings)
+    recordings = data.read(paths, remembered=fitted.reading_)
+    unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]
+    table = pd.concat(
+        [answer(fitted, recordings), pd.DataFrame({"recording": unread, "status": "unreadable"}, dtype=str)]
+    )
     text = as_csv(table.assign(prediction=table["prediction"].astype(object).fillna("unknown")))
     if out:
         write_file(out, text)

@@ -22,7 +22,7 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
 
     model, data = model or ModelOptions(), data or DataOptions()
     settings = model.settings(data)
-    check_writable(out, paths)
+    check_writable(out, [*paths, *data.inputs()])
     recordings = data.read(paths, **model.reading())
     with progress("Training") as update:
         fitted = workflow.train(recordings, settings, update)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -17,7 +16,7 @@ from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
 from cirl.model.chain import Verdict
 from cirl.model.safety import STATUSES
-from cirl.output import write_file
+from cirl.output import write_files
 
 Place = str | os.PathLike[str]
 
@@ -34,17 +33,7 @@ class Export:
     ram: int | None = None
 
     def write(self) -> "Export":
-        """Several files are all drafted first, so that a full disk cannot leave a new header beside old source."""
-        mark = f".{uuid4().hex}.partial" if len(self.files) > 1 else ""
-        drafts = {path: path.with_name(path.name + mark) for path in self.files}
-        try:
-            for path, content in self.files.items():
-                write_file(drafts[path], content)
-            for path, draft in drafts.items() if mark else ():
-                draft.replace(path)
-        finally:
-            for draft in drafts.values() if mark else ():
-                draft.unlink(missing_ok=True)
+        write_files(self.files)
         return self
 
 

@@ -47,6 +47,9 @@ class Describer:
         chosen = over(np.maximum, codes, grid.first, grid.stop)
         for at in np.flatnonzero(chosen != over(np.minimum, codes, grid.first, grid.stop)):
             found, counts = np.unique(codes[grid.first[at] : grid.stop[at]], return_counts=True)
+            # What the column says in ambient air, it may say again all through a long recovery.
+            idle = codes[grid.first[at] - 1] if self.pieces.onset[grid.piece[at]] == grid.first[at] else -1
+            counts = np.where((found == idle) & (codes[grid.first[at]] != idle), 0.5, counts)
             chosen[at] = found[(counts * (found >= 0)).argmax()]
         return np.array([*values, None], object)[chosen].tolist()
 

@@ -10,7 +10,6 @@ from cirl.recordings.grid import Grid
 from cirl.recordings.roles import CALENDAR
 from cirl.recordings.table import over
 from cirl.recordings.values import valid_values
-from cirl.recordings.vocabulary import kind_of
 
 _STUCK_ROWS = 60
 
@@ -29,9 +28,9 @@ def read_confounders(names: list[str], about: Describer, grid: Grid) -> tuple[pd
             table[name] = about.means(name, grid)
         else:
             values = valid_values(logs, name, about.settings, about.notes)
-            if kind_of(name) == "humidity":
+            if logs.kinds.get(name) == "humidity":
                 values, stuck = _believable(name, values, about, remembered)
-            elif kind_of(name) == "temperature":  # one chip measures both, and they stick together
+            elif logs.kinds.get(name) == "temperature":  # one chip measures both, and they stick together
                 values = np.where(stuck & _flat(values, about)[logs.owner], np.nan, values)
             trace = grid.sample(values, about.series.rows)
             cells = np.empty(len(grid.sizes), object)

@@ -1,18 +1,21 @@
 """Cutting series into pieces: at label changes, at marker lines or by a phase column."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.logs import Logs
-from cirl.recordings.names import folded, key
+from cirl.recordings.names import bare, folded, key
 from cirl.recordings.notes import Notes
 from cirl.recordings.pace import Series
 from cirl.recordings.recordings import some
 from cirl.recordings.roles import Roles, is_ambient
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import over
+
+_REPEAT = re.compile("(rep|replicate|repeat|repetition|take|subject|patient|participant)(id|no|nr|number)?")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Pieces:
     """The first row after the ambient phase, where that is known; else -1."""
     facts: dict[str, list[str]] = field(default_factory=dict)
     """A value for each piece, from a sheet of exposures."""
+    recovery: bool = False
+    """Whether each exposure keeps the ambient air that follows it."""
 
 
 def row_codes(logs: Logs, series: Series, name: str) -> tuple[np.ndarray, list[str]]:
@@ -54,7 +59,8 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Not
     if settings.marker:
         new |= _marked(logs, series, settings.marker, predicting)
     elif roles.recording is None and settings.recording != "none":
-        new |= series.restarted | _changes(logs, series, roles, settings, notes)
+        pauses = np.repeat(np.add.reduceat(series.paused, series.starts, dtype=int), series.stops - series.starts)
+        new |= series.restarted | (series.paused & (pauses > 1)) | _changes(logs, series, roles, settings, notes)
     if settings.window:
         new |= series.paused
     first = np.flatnonzero(new)
@@ -81,6 +87,9 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes
             notes.doubt(series.names[restless.argmax()], question, "the log is one recording")
             found &= ~np.repeat(restless, counts)
         changed |= found
+    for name in filter(lambda name: _REPEAT.fullmatch(bare(name)), logs.names):
+        found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
+        changed |= found & (3 * found.sum() < len(found))
     return changed
 
 
@@ -135,9 +144,12 @@ def _by_phase(
     owner = series.holding(first)
     exposed = (onset > first) & (onset < stop)
     exposures = np.bincount(owner, exposed)[owner]
-    # After a file's only exposure, ambient air is its recovery.
-    recovery = (onset == stop) & (exposures == 1)
-    stop[np.flatnonzero(recovery) - 1] = stop[recovery]
+    follows = np.roll(exposed, 1) & ~new[first]
+    # Where most files hold one exposure, the ambient air after it is its recovery. All are then read alike.
+    alone = exposures == 1
+    recovers = settings.learned.get("recovery", bool((follows & alone).any() and alone[exposed].mean() >= 0.5))
+    recovery = follows & (onset == stop) & recovers
+    stop[np.flatnonzero(follows & recovers) - 1] = onset[follows & recovers]
     as_it_is = (exposures == 0) & new[first] & (predicting | (onset == stop))
     stop[as_it_is] = series.stops[owner[as_it_is]]
     kept = exposed | as_it_is
@@ -148,4 +160,4 @@ def _by_phase(
     notes.add("no-ambient", text, logs.where(series.rows[first[as_it_is]]), "file")
     if not kept.any():
         raise CirlError(f"{logs.place}: no ambient phase in '{name}' comes before an exposure. Add --phase none.")
-    return Pieces(first[kept], stop[kept], np.where(exposed, onset, -1)[kept])
+    return Pieces(first[kept], stop[kept], np.where(exposed, onset, -1)[kept], recovery=recovers)

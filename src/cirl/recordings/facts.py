@@ -27,7 +27,7 @@ def add_facts(logs: Logs, settings: Settings, notes: Notes, predicting: bool) ->
         try:
             _add_manifest(logs, paths, settings, notes, predicting)
         except CirlError:
-            if not predicting or settings.manifest != settings.learned.get("manifest"):
+            if not predicting or settings.labelled or settings.manifest != settings.learned.get("manifest"):
                 raise
 
 

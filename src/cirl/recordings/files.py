@@ -76,8 +76,10 @@ def read_bytes(name: str, file: Path) -> bytes:
 
 def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tuple[str, Path]]:
     """Each file once, with a name that can be printed."""
-    sheets = (settings.manifest, settings.exposures, settings.learned.get("exposures"))
+    sheets = (settings.manifest, settings.exposures, *map(settings.learned.get, ("manifest", "exposures")))
     seen = {os.path.realpath(sheet) for sheet in sheets if sheet}
+    if not roots:
+        raise CirlError("Name a file or a folder of recordings.")
     files = []
     for root in roots:
         if not Path(root).exists():
@@ -88,7 +90,7 @@ def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tup
                 seen.add(real)
                 files.append((name if name.isascii() else os.fsencode(name).decode(errors="replace"), Path(name)))
     if not files:
-        raise CirlError(f"{', '.join(roots) or 'No path was given'}: holds no file that ends in {', '.join(_DATA)}.")
+        raise CirlError(f"{', '.join(roots)}: holds no file that ends in {', '.join(_DATA)}.")
     return files
 
 

@@ -1,8 +1,8 @@
 """All the tables as one, with columns matched by name."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Words:
 class Logs:
     def __init__(self, tables: list[Table], settings: Settings, notes: Notes, predicting: bool = False) -> None:
         tables = _named(tables, settings, notes, predicting)
-        self.tables = tables if predicting else _without_strays(tables, notes)
+        self.tables = _without_strays(tables, settings.channels if predicting else None, notes)
         self.usual = _usual(self.tables)
         self.sources = [source for table in self.tables for source in table.sources]
         self.sizes = np.concatenate([table.sizes for table in self.tables])
@@ -145,29 +145,34 @@ def _named(tables: list[Table], settings: Settings, notes: Notes, predicting: bo
     return named
 
 
-def _without_strays(tables: list[Table], notes: Notes) -> list[Table]:
-    """Pass over tables that share no sensor with the rest, such as a sheet of results."""
+def _without_strays(tables: list[Table], needed: list[str] | None, notes: Notes) -> list[Table]:
+    """Pass over tables, such as a sheet of results, that share no sensor with the rest or with those `needed`."""
     if len({tuple(table.columns) for table in tables}) == 1:
         return tables
     usual = _usual(tables)
-    sensors = [
+    sensors = needed or [
         name for name, column in usual.columns.items() if column.is_numeric and kind_of(name) in (None, "sensor")
     ]
     fits = [
-        table.implied.get("window") == usual.implied.get("window")
+        (bool(needed) or table.implied.get("window") == usual.implied.get("window"))
         and (not sensors or bool(pair(sensors, table.columns)))
         for table in tables
     ]
-    counts = Counter(fit for table, fit in zip(tables, fits, strict=True) for _ in table.sources)
-    strays = [source.name for table, fit in zip(tables, fits, strict=True) if not fit for source in table.sources]
-    if counts[False] > max(2, counts[True] / 10):
+    if not any(fits):
+        return tables
+    files = {source.file for table in compress(tables, fits) for source in table.sources}
+    others = [source for table, fit in zip(tables, fits, strict=True) if not fit for source in table.sources]
+    text = "Sheets that share no sensor with the others were passed over"
+    notes.add("other-sheets", text, [source.name for source in others if source.file in files], "sheet")
+    strays = [source.name for source in others if source.file not in files]
+    if len(strays) > max(2, len(files) / 10) and not needed:
         question = (
             f"this and {len(strays) - 1} more share no sensor with {usual.sources[0].name} ({some(sensors, 6)}). "
             "Name only the files of one instrument."
         )
         notes.doubt(strays[0], question, "they are passed over")
     notes.add("other-table", "Tables that share no sensor with the others were passed over", strays, "file")
-    return [table for table, fit in zip(tables, fits, strict=True) if fit]
+    return list(compress(tables, fits))
 
 
 def _spellings(header: tuple[str, ...], known: list[str], notes: Notes) -> dict[str, str]:

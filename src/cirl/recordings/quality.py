@@ -20,6 +20,16 @@ def missing_steps(values: list[np.ndarray], grid: Grid) -> tuple[np.ndarray, np.
     return np.stack([count(row) for row in missing]), count(np.logical_and.reduce(missing))
 
 
+def frozen(values: np.ndarray, grid: Grid) -> np.ndarray:
+    """The recordings in which an otherwise lively channel holds one value, other than its floor or ceiling."""
+    highs, lows = np.fmax.reduceat(values, grid.starts), np.fmin.reduceat(values, grid.starts)
+    flat, moving = (highs == lows) & (grid.sizes >= _LONG_ENOUGH), highs > lows
+    if not (flat.any() and moving.any()):
+        return np.zeros_like(flat)
+    lively = (np.diff(values[np.repeat(moving, grid.sizes)]) != 0).mean() > 0.5
+    return flat & lively & (lows != lows[moving].min()) & (highs != highs[moving].max())
+
+
 def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
     missing, gaps = missing_steps(values, grid)
     notes.add("gap", "Gaps too long to interpolate stay missing", names[gaps > 0], "step", gaps.sum())

@@ -40,10 +40,11 @@ def read(
     """Read files and folders. The settings are the commands' data options, and `regression`.
 
     `read(paths, **model.reading_, predicting=True)` reads new files as the model's were read. Labels, groups and
-    confounders are then optional, and a faulty recording is kept. Where the files can be read in two ways, `read`
-    raises `CirlError`; with `guess` it takes the likelier and lists it among the problems.
+    confounders are then optional, and a faulty recording is kept; with `labelled=True` the labels are never guessed.
+    Where the files can be read in two ways, `read` raises `CirlError`; with `guess` it takes the likelier and lists it
+    among the problems.
     """
-    chosen, notes = Settings.of(settings), Notes(guessing=guess or predicting)
+    chosen, notes = Settings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
     return from_tables(read_tables(paths, chosen, notes, progress), chosen, notes, predicting)
 
 
@@ -81,10 +82,11 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
     values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
-        uncut = about["recording"][grid.sizes > 3 * settings.learned.get("longest", np.inf)]
+        uncut = about["recording"][(grid.sizes > 3 * settings.learned.get("longest", np.inf)) & (not pieces.recovery)]
         text = "Some recordings are far longer than any in training; to cut a log, see --window and --exposures"
         notes.add("too-long", text, uncut, "recording")
-        about = about.drop(columns=[part for part in ("label", "group") if part in about and about[part].isna().any()])
+        optional = ["group"] if settings.labelled else ["label", "group"]
+        about = about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
     else:
         values, grid, about, channels = fit_for_training(values, grid, about, roles, spans["baseline"], settings, notes)
     quality.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
@@ -93,7 +95,8 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
     about.insert(2, "twin", quality.find_twins(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, describer, grid)
 
-    learned |= clock.learned | {"longest": int(grid.sizes.max())} | _learned(logs, roles, channels, about, settings)
+    learned |= clock.learned | _learned(logs, roles, channels, about, settings)
+    learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery}
     resolved = {
         "channels": channels,
         "confounder": roles.confounders or ["none"],
@@ -161,7 +164,7 @@ def _learned(logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame,
         "headed": logs.usual.headed,
         "delimiter": logs.usual.separator,
         "dropped": [name for name in roles.channels if name not in channels],
-        "labels": sorted(set(about["label"])) if "label" in about and not roles.regression else None,
+        "labels": sorted(set(about["label"].dropna())) if "label" in about and not roles.regression else None,
         "manifest": settings.manifest,
         "exposures": settings.exposures,
     }

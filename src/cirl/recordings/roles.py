@@ -10,6 +10,7 @@ from cirl.recordings.clock import Clock
 from cirl.recordings.logs import Logs
 from cirl.recordings.names import bare, find, key, no_such_column, select
 from cirl.recordings.notes import Notes
+from cirl.recordings.recordings import some
 from cirl.recordings.sensors import choose_sensors
 from cirl.recordings.settings import Settings
 from cirl.recordings.vocabulary import AMBIENT
@@ -60,8 +61,14 @@ def assign_roles(logs: Logs, clock: Clock, settings: Settings, notes: Notes, pre
     roles.group = named("group", settings.group) if settings.group else find("group", free)
     roles.phase = named("phase", settings.phase, of_rows=True) if settings.phase else _phase(logs, free, settings)
     roles.label = named("label", settings.label)
-    if roles.label is None or (predicting and roles.label == "folder"):
-        roles.label = _label(logs, [name for name in free if name != roles.group], settings, notes, predicting)
+    unsure = predicting and not settings.labelled
+    if settings.labelled and settings.label and roles.label is None:
+        raise CirlError(
+            f"{logs.place}: has no '{settings.label}' to take the label from. Say where the labels are with --label, "
+            f"--path or --manifest. Its columns are {some(logs.all_names, 40)}."
+        )
+    if roles.label is None or (unsure and roles.label == "folder"):
+        roles.label = _label(logs, [name for name in free if name != roles.group], settings, notes, unsure)
     if roles.label == "folder" and not (settings.label or predicting) and _named_by_label(logs, settings, notes):
         roles.label, roles.path = "label", "{label}.*"
         logs.add_fact("label", [source.file.name.partition(".")[0] for source in logs.sources])
@@ -108,7 +115,9 @@ def _meant(logs: Logs, wanted: str) -> str:
 
 def _phase(logs: Logs, free: list[str], settings: Settings) -> str | None:
     for name in free:
-        if logs.kinds[name] == "phase" and name in logs.names and name != settings.label:
+        if logs.kinds[name] in ("phase", "status", "counter") and name in logs.names and name != settings.label:
+            if logs.kinds[name] != "phase" and (settings.ambient or logs.is_numeric(name)):
+                continue
             ambient = [is_ambient(value, settings) for value in logs.words(name).values]
             if any(ambient) and not all(ambient):
                 return name
@@ -148,6 +157,8 @@ def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predic
     candidates = candidates or [name for name in free if bare(name) == "gas" and not logs.is_numeric(name)]
     if settings.regression and not candidates:
         candidates = [name for name in free if logs.kinds[name] == "reference"]
+    if not (candidates or predicting or settings.regression) and len(set(logs.facts.get("folder", ()))) == 1:
+        candidates = [name for name in free if _could_be_label(logs, name)]
     candidates = [name for name in candidates if name in logs.facts or logs.words(name).values]
     candidates = [name for name in candidates if key(name) == "label"] or candidates
     candidates = [name for name in candidates if name in logs.facts] or candidates
@@ -162,6 +173,17 @@ def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predic
         idle = candidates[0] not in logs.facts and len(logs.words(candidates[0]).values) == 1
         return folder if idle and len(set(logs.facts.get("folder", ()))) > 1 else candidates[0]
     return folder
+
+
+def _could_be_label(logs: Logs, name: str) -> bool:
+    """Where nothing else tells classes apart: a column such as `fruit` or `class_id` with a few lasting values."""
+    if name not in logs.names:
+        return False
+    worded = logs.kinds[name] in (None, "sensor") or re.fullmatch("(sample|gas)?(name|type)?", bare(name))
+    if not (re.match("label|class", bare(name)) or (worded and not logs.is_numeric(name))):
+        return False
+    codes = logs.words(name).codes
+    return bool(codes.max() > 0 and 3 * np.count_nonzero(np.diff(codes)) < len(codes))
 
 
 def _named_by_label(logs: Logs, settings: Settings, notes: Notes) -> bool:

@@ -41,9 +41,10 @@ def fit_for_training(
     kept = _with_values(gaps, grid, about, kept & ~short, notes)
     about = about[kept].reset_index(drop=True)
     lacking = (missing - gaps > 0.1 * grid.sizes)[:, kept]
-    used = (
-        np.ones(len(values), bool) if settings.channels else _reliable_channels(lacking, roles.channels, about, notes)
-    )
+    used = np.ones(len(values), bool)
+    if not settings.channels:
+        frozen = np.stack([quality.frozen(row, grid) for row in values])[:, kept]
+        used = _reliable_channels(lacking, frozen, roles.channels, about, notes)
     values = list(compress(values, used))
     if not kept.all():
         values = [row[np.repeat(kept, grid.sizes)] for row in values]
@@ -83,9 +84,11 @@ def _with_values(gaps: np.ndarray, grid: Grid, about: pd.DataFrame, kept: np.nda
     return kept & ~empty
 
 
-def _reliable_channels(lacking: np.ndarray, channels: list[str], about: pd.DataFrame, notes: Notes) -> np.ndarray:
-    """Drop a channel that many recordings lack, or most of one class: its absence would tell the label."""
-    risky = lacking.mean(axis=1) > 0.1
+def _reliable_channels(
+    lacking: np.ndarray, frozen: np.ndarray, channels: list[str], about: pd.DataFrame, notes: Notes
+) -> np.ndarray:
+    """Drop a channel that many recordings lack, or that fails in most of one class: that would tell the label."""
+    risky, lacking = lacking.mean(axis=1) > 0.1, lacking | frozen
     if about["label"].dtype.kind != "f" and lacking.any():
         classes = pd.factorize(about["label"])[0]
         by_class = np.array([np.bincount(classes, row) for row in lacking])
@@ -96,6 +99,6 @@ def _reliable_channels(lacking: np.ndarray, channels: list[str], about: pd.DataF
         notes.doubt(about["source"].iloc[lacking[0].argmax()], question, "all are kept")
         return risky
     for at in np.flatnonzero(risky):
-        text = f"'{channels[at]}' is not used, since its being missing could give the label away"
+        text = f"'{channels[at]}' is not used, since its being missing or stuck could give the label away"
         notes.add("dropped-channel", text, about["recording"][lacking[at]], "recording")
     return ~risky

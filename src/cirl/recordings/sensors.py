@@ -1,10 +1,12 @@
 """Which columns are sensors. Any other column can leak the label, so it needs asking for."""
 
+import re
+
 import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.logs import Logs
-from cirl.recordings.names import no_such_column, pair, select
+from cirl.recordings.names import bare, no_such_column, pair, select
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
 from cirl.recordings.settings import Settings
@@ -22,6 +24,8 @@ def choose_sensors(
         channels = _asked_for(logs, settings, predicting)
         channels = channels if predicting else [name for name in channels if name not in ignored]
     else:
+        if None not in reasons.values():  # the instrument gives nothing but `delta_R1`, `NH3 conc` or `gas_step0`
+            reasons |= {name: None for name, kind in reasons.items() if _is_last_resort(logs, name, kind)}
         reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None], notes)
         channels = [name for name, reason in reasons.items() if reason is None]
     if not channels:
@@ -66,10 +70,14 @@ def _by_name(logs: Logs, name: str) -> str | None:
     return "no name" if nameless else None
 
 
+def _is_last_resort(logs: Logs, name: str, reason: str | None) -> bool:
+    named = reason not in ("ignored", "text") and re.fullmatch(r"(gas|sensor)\w*\d|\w+conc(entration)?", bare(name))
+    return bool(named or reason == "derived") and logs.is_numeric(name)
+
+
 def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str]:
-    """Judge the columns whose names say nothing by how they move beside the others."""
-    unknown = [name for name in candidates if logs.kinds[name] is None]
-    if not unknown:
+    """Judge columns by how they move beside the others. A sensor's name gets the benefit of the doubt."""
+    if not candidates:
         return {}
     inside = np.flatnonzero(np.diff(logs.owner) == 0)
     rows = (
@@ -77,18 +85,21 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
         if len(inside) <= _SAMPLE
         else inside[np.sort(np.random.default_rng(0).integers(len(inside), size=_SAMPLE))]
     )
-    moves, levels, counts, typical = {}, {}, {}, {}
+    moves, levels, counts, typical, leaps = {}, {}, {}, {}, {}
     for name in candidates:
         values = logs.numbers(name)
         values = np.stack([values[rows], values[rows + 1]])
         values = values[:, (np.abs(values) < 1e30).all(axis=0)]
         steps = values[1] - values[0]
         moves[name] = np.count_nonzero(steps) / max(len(steps), 1)
-        if name in unknown and len(steps):
+        if len(steps) and logs.kinds[name] != "sensor":
             levels[name], typical[name] = len(np.unique(values)), np.percentile(values, [1, 50, 99])
-            counts[name] = len(steps) > 3 and (steps == 1).mean() > 0.9 and bool((values % 1 == 0).all())
+            counts[name] = _is_ramp(steps)
+        elif len(steps) and moves[name] < 0.04 and 0 < (span := np.ptp(values)) < 2e9:
+            # A quiet sensor creeps, and a dose that was set holds still or leaps.
+            leaps[name] = bool((np.abs(steps[steps != 0]) > span / 20).all() and span > 0.2 * np.abs(values).max())
     lively = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
-    reasons = {}
+    reasons = {name: "setting or reference value" for name in leaps if leaps[name] and moves[name] < lively / 25}
     for name in levels:
         if counts[name] and not all(counts.get(other) for other in candidates):
             reasons[name] = "counter"
@@ -100,6 +111,17 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
         rest = {name: range_ for name, range_ in typical.items() if name not in reasons and name.startswith("column ")}
         reasons |= _possibly_weather(logs, rest, notes)
     return reasons
+
+
+def _is_ramp(steps: np.ndarray) -> bool:
+    """Whether a column moves one way, at one pace or at random ones, as no sensor does."""
+    moving = steps[steps != 0]
+    if len(moving) < 20:
+        return len(steps) > 3 and bool((steps == 1).mean() > 0.9)
+    if len(steps) >= 50 and (steps > 0).all() and np.mean(np.diff(steps) ** 2) > 1.5 * steps.var():
+        return True
+    usual = np.median(moving)
+    return bool((moving * usual > 0).mean() > 0.9 and (np.abs(moving - usual) <= abs(usual) / 5).mean() > 0.85)
 
 
 def _is_switch(spread: np.ndarray) -> bool:
@@ -128,9 +150,12 @@ def _check_orientation(logs: Logs, channels: list[str], settings: Settings, note
     first = next(iter(logs.usual.columns.values()))
     rows = int(logs.usual.sizes[0])
     settled = settings.sensor_rows is not None or settings.channels or logs.kinds[logs.names[0]] == "label"
-    if settled or first.is_numeric or not 1 < rows < len(channels) > 8:
+    if settled or not 1 < rows < len(channels) > 8:
         return
-    names = first.cells[:rows].to_pylist()
-    if len(set(names)) == rows and all(name and name[0].isalpha() for name in names):
-        question = f"may have a row a sensor ({some(names, 3)}). Add --sensor-rows, or --no-sensor-rows."
+    names = [] if first.is_numeric else first.cells[:rows].to_pylist()
+    named = len(set(names)) == rows and all(name and name[0].isalpha() for name in names)
+    if named or (not logs.usual.headed and len(channels) > max(64, 2 * rows)):
+        question = (
+            f"may have a row a sensor ({some(names, 3) or f'{rows} rows'}). Add --sensor-rows, or --no-sensor-rows."
+        )
         notes.doubt(logs.place, question, "a column is a sensor")

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from cirl.errors import CirlError
 
@@ -95,6 +95,8 @@ class Settings(Options):
 
     regression: bool = False
     """Labels are numbers, and a recording's is the mean of its valid values."""
+    labelled: bool = Field(default=False, exclude=True)
+    """New files for a model are to be learned from, so their labels must come from where they were said to be."""
     learned: dict[str, Any] = {}
     """What the training files showed: their header, dialect, dropped channels and so on."""
 

@@ -8,30 +8,44 @@ from cirl.recordings.names import bare, folded, words_of
 
 AMBIENT = {"ambient", "ambientair", "baseline", "base", "air", "cleanair", "freshair", "background", "reference", "pre"}
 
+_METER = "(dht|sht|aht|htu|hdc|bm[ep]|scd|amb|ambient|air|env)[0-9]*"
+_WHERE = "(amb|ambient|air|env|in|out|int|ext|chamber)"
+# No gas sensor reads in these units. After a number, as in `R 300 °C`, one names a heater's step.
+_BY_UNIT = [
+    (kind, re.compile(rf"(?:(?<!\d)[\s_/]|[(\[])(?:{units})[)\]]?$"))
+    for kind, units in (("temperature", r"[°º] ?[cf]|deg ?[cf]"), ("pressure", "[hk]pa|mbar|mmhg"), ("time", "ms|sec"))
+]
+
 # A kind, the names that mean it when they stand alone, and the words that mean it anywhere. The first match holds.
 _KINDS = (
     ("label", "label|labels|class|classes|classname|labelname|target|category|odou?r|smell|scent|substance|analyte|y"
      "|kelas|classe|clase|klasse|etiqueta|标签|类别", ""),
     ("recording", "(recording|sample|run|trial|measurement|experiment|series|exposure)(id|no|nr|number|name)?", ""),
     ("phase", "phase|stage|fase|state|mode|status", ""),
-    ("humidity", "h|hr|relh|rh[0-9]?", r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umidade|umidità"
-     r"|\w*feucht\w*|kelemba[bp]an|влажность|\w*湿度\w*"),
+    ("humidity", f"h|hr|rf|relh|rh[0-9]?|{_METER}h|rh{_WHERE}",
+     r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umidade|umidit[aà]"
+     r"|\w*feucht\w*|kelemba[bp]an|nem"
+     r"|wilgotno\w*|vlhkost|\w*vochtigheid|влажность|습도|\w*湿度\w*"),
     ("second humidity", "ah|h2o|dp", r"dew|dewpoint|moisture"),
-    ("temperature", "t", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|suhu|температура|\w*温度\w*"),
+    ("temperature", f"t|{_METER}t|t{_WHERE}|degc", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|celsius"
+     r"|suhu|s\wcakl\wk|teplota|температура|온도|\w*温度\w*"),
     ("date", "date|datum|fecha|tanggal|日期|дата", "date"),
-    ("time", "ts|s|ms|us|secs?|seconds?|msec|mins?|minutes?|hours?|xvalue|createdat|tempo|temps|hora|heure|epoch|unix",
+    ("time", "ts|s|ms|us|secs?|seconds?|msec|mins?|minutes?|hours?|xvalue|createdat|tempo|temps|hora|heure|epoch"
+     "|unix(time)?",
      r"time|times|timestamp|datetime|uptime|runtime|millis|milliseconds|micros|elapsed|clock|rtc|zeit|uhrzeit|zeitstempel"
-     r"|tiempo|waktu|время|\w*时间\w*"),
-    ("pressure", "p", r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
+     r"|tiempo|waktu|zaman|czas|시간|время|\w*时间\w*"),
+    ("pressure", f"p|[hk]pa|{_METER}p|p{_WHERE}",
+     r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
     ("altitude", "", "alt|altitude|elevation|lat|latitude|lon|lng|longitude"),
-    ("battery", "", "bat|batt|battery|vbat|vbatt|vcc|vdd|vin|vref|supply|rssi|snr|soc"),
+    ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap"),
     ("reference", "ppm|ppb|age|weight|bmi", "tvc|cfu|dose|concentration|conc|gt|truth|label|class|target"
      "|prediction|score"),
-    ("sensor", r"(voc|nox|iaq|aq)index|no", ""),
-    ("counter", "n|nr|i|k|num|number|unnamed[0-9]*", "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
+    ("sensor", r"(voc|nox|iaq|aq|gas)index|no|(adc|raw|sensor|ch|mq)[0-9]*counts?", ""),
+    ("counter", "n|nr|i|k|num|number|nummer|unnamed[0-9]*|(s|sr|sl|reading|record|entry|data)no|fcnt|msgid|pkt|iter",
+     "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
-     "|setpoint|button|relay|crc|checksum|marker|event|phase|stage"),
+     "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|marker|event|phase|stage"),
     ("detail", "sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"
      "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|trial|run|file|filename|name"),
@@ -52,15 +66,24 @@ def kind_of(name: str) -> str | None:
     if re.search(r"% ?rh\b", folded(name)):
         return "humidity"
     alone, words = bare(name), words_of(name)
+    if alone == "t" and time_unit_in(name):
+        return "time"
+    by_unit = next((kind for kind, unit in _BY_UNIT if unit.search(folded(name))), None)
     for kind, whole, part in _PATTERNS:
         if (alone and whole.fullmatch(alone)) or (part and part.search(words)):
+            if kind == "sensor":
+                return by_unit or kind
             return "second humidity" if kind == "humidity" and re.search(r"\babs", words) else kind
-    return None
+    return by_unit
 
 
 def kinds_of(names: Sequence[str]) -> dict[str, str | None]:
-    """As `kind_of`, but among sensors called A, B, C and so on, H is no humidity."""
+    """As `kind_of`, but among sensors called A, B, C and so on, H is no humidity; and beside T1, H1 is."""
     kinds = {name: kind_of(name) for name in names}
+    numbered = {bare(name): name for name in names if re.fullmatch("[a-z][0-9]", bare(name))}
+    for digit in "012":
+        if {f"t{digit}", f"h{digit}"} <= numbered.keys() and f"g{digit}" not in numbered:
+            kinds |= {numbered[f"t{digit}"]: "temperature", numbered[f"h{digit}"]: "humidity"}
     letters = [name for name in names if len(bare(name)) == 1 and bare(name).isalpha()]
     if sum(kinds[name] is None for name in letters) > 1:
         run = "".join(map(bare, letters))

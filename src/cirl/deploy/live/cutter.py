@@ -12,7 +12,6 @@ from cirl.recordings.settings import Settings
 
 ENOUGH = 0.75
 """The share of a recording that is still answered for, where a reset cuts it short."""
-_NEARLY = 0.9
 
 
 @dataclass
@@ -60,7 +59,6 @@ class Cutter:
         self._steps, self._baseline, self._settings, self._tell = chain.steps, chain.baseline, settings, tell
         self._onsets = Onsets(chain) if chain.baseline else None
         self._progress: _Progress | None = None
-        self._answered_since_reset = False
         self.needed_from = 0
         """The first line that may yet be part of a recording."""
         self.state = "Waiting for rows"
@@ -86,9 +84,6 @@ class Cutter:
                 found += self._as_a_file(piece, broken and stop == len(lines))
             elif not progress.answered and progress.opening and not broken:
                 found.append(progress.opening)
-            self._answered_since_reset = stop not in view.series.stops and (
-                self._answered_since_reset or progress.answered
-            )
             self._progress, self.needed_from = None, lines[stop - 1] + 1
             if self._onsets:
                 self._onsets.forget()
@@ -128,10 +123,10 @@ class Cutter:
 
     def _once(self, piece: _Piece) -> Iterator[Cut]:
         view, progress = piece.view, piece.progress
-        if progress.exposed and piece.closed and not self._answered_since_reset and piece.steps < _NEARLY * self._steps:
-            # As in a file: after the only exposure, ambient air is its recovery.
+        if progress.exposed and piece.closed and not progress.answered and self._settings.learned.get("recovery"):
             end = int(view.series.stops[view.series.holding(np.array(piece.first))])
-            if not progress.answered and piece.stop < end and view.ambient[piece.stop : end].all():
+            end = piece.stop + int(np.r_[view.ambient[piece.stop : end], False].argmin())
+            if piece.stop < end:
                 over = view.ended or end < len(view.rows) - 1
                 steps = view.steps_from(piece.origin, end, over)
                 piece.closed = over or steps >= self._steps

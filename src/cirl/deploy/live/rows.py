@@ -12,7 +12,7 @@ from cirl.deploy.live.sources import LONGEST_LINE
 from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.records import pieces_of
-from cirl.recordings.formats.text import CELL, COMMENT, cells_of, separator_of
+from cirl.recordings.formats.text import CELL, COMMENT, WRAPPED, cells_of, separator_of
 from cirl.recordings.names import distinct, pair
 from cirl.recordings.numerals import MISSING
 from cirl.recordings.settings import Settings
@@ -34,11 +34,14 @@ class Rows:
         """Where there is no header, the columns of a row with so many cells."""
         self._separators = (separator_of([], settings),) if settings.separator else _SEPARATORS
         self._header = self._above = ""
+        self._wrapped = False
 
     def read(self, line: str) -> list[str] | Head | None:
         """A row's cells, a header, or None for anything else."""
         if len(line) > LONGEST_LINE or CELL in line:
             return None
+        if self._wrapped or not self.head:
+            line, self._wrapped = WRAPPED.sub(r"\1\2\3", line), bool(self.head or WRAPPED.match(line))
         if line == self._header:
             return self.head
         if self.head and self.head.separator != CELL and (cells := self._row(line, self.head.separator)):

@@ -26,6 +26,7 @@ from cirl.recordings.table import Source, Table
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[-\d\s.,e]*\]\s*(\n|$))')
 _JSON_LINES = re.compile(r'\n\{".*\}\s*\n\{".*\}\s*\n\{"')  # after a board's greeting
+_WORKED_OUT = re.compile(r"(?i)\b(normali[sz]\w+|ratios?|summary|averages?|means?|charts?|graphs?|plots?|processed)\b")
 _BATCH_CHARACTERS = 2**21
 
 
@@ -103,7 +104,11 @@ class TableReader:
             if body := body_of(sheet, text, self._settings, self._notes, separator=CELL):
                 bodies[title] = body
             elif text.strip():
-                self._notes.add("no-data", "Sheets with no rows of numbers were passed over", [sheet.name], "sheet")
+                self._notes.add("other-sheets", "Sheets with no numbers were passed over", [sheet.name], "sheet")
+        worked_out = [title for title in bodies if _WORKED_OUT.search(title)]
+        for title in worked_out if len(worked_out) < len(bodies) else ():
+            text = "Sheets whose names say that they hold results were passed over; --sheet reads one"
+            self._notes.add("other-sheets", text, [bodies.pop(title).source.name], "sheet")
         if len(bodies) == 1:
             next(iter(bodies.values())).source.name = source.name
         return list(bodies.values())

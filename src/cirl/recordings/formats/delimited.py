@@ -10,7 +10,7 @@ from cirl.recordings.formats.body import Body
 from cirl.recordings.formats.damage import without_cut_off_end
 from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
-from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted
+from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted, unwrapped
 from cirl.recordings.names import folded
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
@@ -30,6 +30,7 @@ def body_of(
     if _ARRIVAL.search(text[:400]):
         notes.add("arrival-times", "The serial monitor's times of arrival were passed over", [source.name], "file")
         text = _ARRIVAL.sub("", text)
+    text = unwrapped(text)
     if _QUOTED_WHOLE.match(text):
         text = re.sub(r'(?m)^"|";*$', "", text)
     if settings.sensor_rows:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise, takewhile, zip_longest
+from itertools import accumulate, islice, pairwise, takewhile, zip_longest
 
 from cirl.recordings import limits
 from cirl.recordings.formats.text import COMMENT, cells_of, opening, separator_of
@@ -75,14 +75,15 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
         (line, cells_of(line[0].lstrip("#/ ") if re.match(COMMENT, line[0]) else line[0], separator)) for line in lines
     )
     above = [
-        (line, _aligned(cells, columns, separator)) for line, cells in takewhile(lambda one: not is_row(*one), split)
+        (line, _aligned(line[0], cells, columns, separator))
+        for line, cells in takewhile(lambda one: not is_row(*one), split)
     ]
     found, skipped = _header_among(above, numeric, filled, separator), 0
     if found is None:  # a capture can begin with the rows of an earlier run, and a banner can look like a row
         later = enumerate(islice(split, 30), 1)
         skipped, found = next(((count, one) for count, one in later if _are_known_names(*one, filled)), (0, None))
     if found is None:
-        return Head("", tuple(map(unnamed, range(filled))), separator, headed=False)
+        return _without_header(columns[:filled], separator)
     line, cells = found
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
     names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
@@ -90,6 +91,15 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
     return Head(
         text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled, skipped
     )
+
+
+def _without_header(columns: list[tuple[str, ...]], separator: str) -> Head:
+    """Columns go by position, unless each value follows its name, as in `MQ2,301,MQ3,1500`."""
+    names, tags = list(map(unnamed, range(len(columns)))), columns[::2]
+    tagged = len(columns) > 2 and len(columns) % 2 == 0 and all(len(set(tag)) == 1 and _is_word(tag[0]) for tag in tags)
+    if tagged:
+        names[1::2] = [tidy(tag[0][:200]) for tag in tags]
+    return Head("", tuple(distinct(names)), separator, headed=tagged)
 
 
 def _header_among(
@@ -119,12 +129,23 @@ def _header_among(
     line, cells = above[at]
     if at - 1 in candidates and _are_units(cells, above[at - 1][1]):
         both = zip_longest(above[at - 1][1], cells, fillvalue="")
-        # Only the time's unit changes how a column is read.
-        return line, [
-            f"{name} ({unit.strip('()[]')})" if time_unit_in(unit) and kind_of(name) == "time" else name
-            for name, unit in both
-        ]
+        return line, [_with_unit(name, unit) for name, unit in both]
+    if at and len(groups := above[at - 1][1]) == len(cells) and sum(map(bool, groups)) > 1:
+        # A name that is missing or repeated is told by the merged cell above it.
+        named = zip(accumulate(groups, _or_left), cells, strict=True)
+        return line, [name if name and cells.count(name) == 1 else f"{group} {name}" for group, name in named]
     return line, cells
+
+
+def _or_left(left: str, cell: str) -> str:
+    return cell or left
+
+
+def _with_unit(name: str, unit: str) -> str:
+    """A unit joins a name only where it changes how the column is read."""
+    whole = f"{name} ({unit.strip('()[]')})" if name else unit
+    tells = time_unit_in(unit) if kind_of(name) == "time" else kind_of(whole) != kind_of(name)
+    return whole if tells else name
 
 
 def _are_units(cells: list[str], names: list[str]) -> bool:
@@ -145,13 +166,15 @@ def _rise_by_one(numbers: list[int]) -> bool:
     return all(b == a + 1 for a, b in pairwise(numbers))
 
 
-def _aligned(cells: list[str], columns: list[tuple[str, ...]], separator: str) -> list[str]:
+def _aligned(line: str, cells: list[str], columns: list[tuple[str, ...]], separator: str) -> list[str]:
     """A possible header's cells, each above its column."""
     if separator == "\t" and sum(map(bool, cells)) == sum(map(any, columns)) and len(cells) != len(columns):
         names = filter(None, cells)  # lined up with extra tabs
         return [next(names) if any(column) else "" for column in columns]
-    if separator == " " and len(cells) > len(columns):  # a unit in brackets belongs to the name before it
-        cells = re.split(r" (?![(\[])", " ".join(cells))
+    if separator == " " and len(cells) > len(columns) == len(padded := re.split(r"\s{2,}", line.strip("#/ \n"))) > 1:
+        return padded
+    if separator == " " and len(cells) > len(columns):  # a unit in brackets, or a number, belongs to a name
+        cells = re.split(r" (?![(\[])(?!\d+(?: |$))", " ".join(cells))
     if len(cells) == len(columns) - 1:
         for at, (column, following) in enumerate(pairwise(columns)):
             if separator == " " and re.search(r"\d[-/.]\d+[-/.]", column[0]) and ":" in following[0]:

@@ -15,6 +15,11 @@ from cirl.recordings.settings import Settings
 CELL = "\x1f"
 """The separator once quotes are resolved: no cell holds it."""
 COMMENT = r"\s*(?:#(?:[^A-Z]|$|[A-Z]+[^A-Z/!?])|//)"  # but not a spreadsheet's #N/A or #REF!
+# Values inside something else: Python's print of bytes or of a tuple, `<1,2,3>`, or a tag as in `Data: 1,2,3`.
+WRAPPED = re.compile(
+    r"^(?:b'(.*?)(?:\\[rn]){0,2}'|[(<](-?\d.*)[)>]|.{0,80}[A-Za-z\]](?:: ?| - )(-?[\d.]+(?:[,;] ?-?[\d.]+){2,}))$",
+    re.MULTILINE,
+)
 # A line's shape has `1` for each number, time or quoted cell, and `a` for each run of words.
 _SHAPES = [
     (re.compile(pattern), shape)
@@ -47,6 +52,14 @@ def cleaned(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return CONTROL_CODES.sub("", text) if any(mark in text for mark in "\0\x1a\x1b\ufeff") else text
+
+
+def unwrapped(text: str) -> str:
+    """The text without the wrapping of its rows, if its last whole lines have the same one."""
+    lines = text[-2000:].split("\n")[-4:-1]
+    if not (lines and all(map(WRAPPED.match, lines))) or len({re.sub(r"[\W\d]", "", line) for line in lines}) > 1:
+        return text
+    return WRAPPED.sub(r"\1\2\3", text)
 
 
 def opening(text: str) -> list[re.Match[str]]:

@@ -4,12 +4,14 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, load
+from cirl.workflow import answer, read_for
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -72,6 +74,26 @@ def test_a_foreign_file_is_refused_and_runs_no_code(tmp_path):
     assert not (tmp_path / "ran").exists()
     with pytest.raises(CirlError, match="no such model file"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda weights: weights.pop("novelty.threshold"), lambda weights: weights.update({"head.out.bias": np.zeros(7)})],
+)
+def test_a_sound_file_of_unsound_weights_is_refused(saved, tmp_path, spoil):
+    model = load(saved)
+    spoil(model.chain_.weights)
+    model.save(tmp_path / "odd.cirl")
+    with pytest.raises(CirlError, match="not a cirl model"):
+        load(tmp_path / "odd.cirl")
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.cirl")), ids=lambda file: file.name)
+def test_a_released_model_opens_and_gives_its_answers(file):
+    expected = pd.read_csv(file.with_suffix(".csv"), keep_default_na=False)
+    model = load(file)
+    answers = answer(model, read_for(model, RELEASED / "recordings")).drop(columns="recording")
+    pd.testing.assert_frame_equal(answers.fillna(-1), expected, atol=1e-5, check_dtype=False)
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):

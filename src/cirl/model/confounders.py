@@ -1,6 +1,7 @@
 """Confounders in every accepted form, turned into a few numbers a recording."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from cirl.model.arrays import inverse_or_zero, present_mean, split_missing
 TRACE_WINDOWS = 16
 TRACE_COMPONENTS = 3
 MAX_CATEGORIES = 64
+_CATEGORY_TYPES = (str, bytes, bool, np.bool_, date, np.datetime64, pd.Period)
 
 
 def as_columns(confounder: Any) -> dict[str, list[Any]]:
@@ -34,13 +36,19 @@ def as_columns(confounder: Any) -> dict[str, list[Any]]:
 
 
 def is_category(cells: list[Any]) -> bool:
-    return any(isinstance(cell, str | bytes | bool | np.bool_ | pd.Timestamp | np.datetime64) for cell in cells) or any(
-        hasattr(cell, "isoformat") for cell in cells
-    )
+    return any(issubclass(kind, _CATEGORY_TYPES) for kind in set(map(type, cells)))
 
 
 def as_matrix(cells: list[Any], steps: int | None = None) -> np.ndarray:
     """Numbers or traces as (recordings, steps), with NaN where the meter gave nothing or was stuck."""
+    matrix = as_measured(cells, steps)
+    changes = (np.abs(np.diff(matrix)) > 0).sum(axis=1)
+    if np.median(changes) >= 10:  # among meters this lively, one that never moves is stuck
+        matrix[changes == 0] = np.nan
+    return matrix
+
+
+def as_measured(cells: list[Any], steps: int | None) -> np.ndarray:
     try:
         rows = [np.atleast_1d(np.asarray(np.nan if cell is pd.NA else cell, float))[:steps] for cell in cells]
     except (TypeError, ValueError) as error:
@@ -49,16 +57,7 @@ def as_matrix(cells: list[Any], steps: int | None = None) -> np.ndarray:
     for target, row in zip(matrix, rows, strict=True):
         target[: len(row)] = row
     matrix[np.isinf(matrix)] = np.nan
-    changes = (np.abs(np.diff(matrix)) > 0).sum(axis=1)
-    if np.median(changes) >= 10:  # among meters this lively, one that never moves is stuck
-        matrix[changes == 0] = np.nan
     return matrix
-
-
-def levels(cells: list[Any]) -> np.ndarray:
-    """Each recording's mean value."""
-    values, present = split_missing(as_matrix(cells))
-    return np.where(present.any(axis=1), present_mean(values, present, 1)[:, 0], np.nan)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
         return _restore(json.loads(header["model"]), weights)
     except CirlError:
         raise
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError, AttributeError) as error:
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise CirlError(
             f"{path}: this is not a cirl model, or it was cut off ({type(error).__name__}: {error}). "
             "Give the whole file that `cirl train --out` wrote."
@@ -82,6 +82,7 @@ def _restore(description: dict[str, Any], weights: Weights) -> CIRLClassifier | 
     model.history_ = {name: np.array(curve) for name, curve in description["history"].items()}
     for name in _PLAIN:
         setattr(model, name, description[name.rstrip("_")])
+    model.assess([np.ones((model.n_features_in_, 1))])  # weights that do not fit must fail now, and not in use
     return model
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model.confounders import as_columns, as_matrix, is_category
+from cirl.model.confounders import as_columns, as_matrix, as_measured, is_category
 
 Ranges = dict[str, list[float] | None]
 _MARGIN = 0.25  # of the span that training saw
@@ -40,8 +40,7 @@ def out_of_range(ranges: Ranges, confounder: Any, count: int, steps: int) -> np.
             raise CirlError(f"There are {count} recordings, but {name!r} has {len(cells)} values.")
         bounds = ranges.get(name)
         if bounds and not is_category(cells):
-            for row, cell in enumerate(cells):
-                values = as_matrix([cell], steps)
-                # A tenth of the trace must be outside, so that one glitch of the meter is not enough.
-                outside[row] |= np.sum((values < bounds[0]) | (values > bounds[1])) > 0.1 * np.isfinite(values).sum()
+            values = as_measured(cells, steps)
+            # A tenth of the trace must be outside, so that one glitch of the meter is not enough.
+            outside |= ((values < bounds[0]) | (values > bounds[1])).sum(axis=1) > 0.1 * np.isfinite(values).sum(axis=1)
     return outside

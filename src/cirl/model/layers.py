@@ -12,25 +12,23 @@ def leaky_relu(x: Array) -> Array:
 
 
 def convolve(kernel: Array, x: Array) -> Array:
-    """Kernel 3, stride 2: (batch, steps, in) to rows of (batch * ceil(steps / 2), out)."""
+    """Kernel 3, stride 2: (batch, even steps, in) to rows of (batch * steps / 2, out)."""
     xp = x.__array_namespace__()
     _, steps, channels = x.shape
-    if steps % 2:
-        x = xp.concat([x, xp.zeros_like(x[:, :1])], axis=1)
-    pairs = xp.reshape(x, (-1, (steps + 1) // 2, 2 * channels))
+    pairs = xp.reshape(x, (-1, steps // 2, 2 * channels))
     following = xp.concat([pairs[:, 1:, :channels], xp.zeros_like(pairs[:, :1, :channels])], axis=1)
     return xp.reshape(xp.concat([pairs, following], axis=2), (-1, 3 * channels)) @ kernel
 
 
-def convolve_transposed(kernel: Array, x: Array, steps: int) -> Array:
-    """The mirror of `convolve`, cropped: (batch, ceil(steps / 2), in) to rows of (batch * steps, out)."""
+def convolve_transposed(kernel: Array, x: Array) -> Array:
+    """The mirror of `convolve`: (batch, steps / 2, in) to rows of (batch * steps, out)."""
     xp = x.__array_namespace__()
     _, half, channels = x.shape
     out = kernel.shape[1] // 3
     taps = xp.reshape(xp.reshape(x, (-1, channels)) @ kernel, (-1, half, 3 * out))
     carried = xp.concat([xp.zeros_like(taps[:, :1, :out]), taps[:, :-1, 2 * out :]], axis=1)
     pairs = xp.concat([taps[:, :, :out] + carried, taps[:, :, out : 2 * out]], axis=2)
-    return xp.reshape(xp.reshape(pairs, (-1, 2 * half, out))[:, :steps], (-1, out))
+    return xp.reshape(pairs, (-1, out))
 
 
 def batch_norm(weights: Weights, name: str, rows: Array, present: Array, seen: Weights | None) -> Array:

@@ -30,12 +30,18 @@ class Network:
     gated: bool = False
     """Whether the encoder ends by scaling `z_task` with a gain that it reads from the whole code."""
 
-    def steps_after(self, layers: int) -> int:
-        return -(-self.steps // 2**layers)
+    @property
+    def padded_steps(self) -> int:
+        """Every stride then divides evenly, which saves copying the wide layers."""
+        return self.steps + -self.steps % 2 ** len(self.filters)
+
+    def _pad(self, array: Array) -> Array:
+        xp, extra = array.__array_namespace__(), self.padded_steps - self.steps
+        return xp.concat([array, *[xp.zeros_like(array[:, :1])] * extra], axis=1) if extra else array
 
     def encode(self, weights: Weights, x: Array, present: Array, seen: Weights | None = None) -> tuple[Array, Array]:
         """`z_task` and `z_confounder`. `present` is (batch, steps), and 0 for padding."""
-        xp = x.__array_namespace__()
+        xp, x, present = x.__array_namespace__(), self._pad(x), self._pad(present)
         for depth in range(len(self.filters)):
             rows = convolve(weights[f"encoder.{depth}.kernel"], x)
             x = self._activate(weights, f"encoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
@@ -46,13 +52,13 @@ class Network:
         return task, rest
 
     def decode(self, weights: Weights, task: Array, rest: Array, present: Array, seen: Weights | None = None) -> Array:
-        xp = task.__array_namespace__()
+        xp, present = task.__array_namespace__(), self._pad(present)
         x = dense(weights, "decoder.code", xp.concat([task, rest], axis=1) if self.confounder_width else task)
         for depth in reversed(range(len(self.filters))):
             rows = xp.reshape(x, (-1, self.filters[depth]))
             x = self._activate(weights, f"decoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
-            x = convolve_transposed(weights[f"decoder.{depth}.kernel"], x, self.steps_after(depth))
-        return xp.reshape(x, (-1, self.steps, self.rebuilt)) + weights["decoder.offset"]
+            x = convolve_transposed(weights[f"decoder.{depth}.kernel"], x)
+        return xp.reshape(x, (-1, self.padded_steps, self.rebuilt))[:, : self.steps] + weights["decoder.offset"]
 
     def answer(self, weights: Weights, task: Array, drop: Callable[[Array], Array] | None = None) -> Array:
         """Logits, or the standardised quantity, from `z_task` alone."""
@@ -82,7 +88,7 @@ class Network:
     def initial_weights(self, rng: np.random.Generator) -> Weights:
         weights: Weights = {}
         widths, code = (self.channels, *self.filters), self.task_width + self.confounder_width
-        last_steps = self.steps_after(len(self.filters))
+        last_steps = self.padded_steps // 2 ** len(self.filters)
         for depth, (narrow, wide) in enumerate(pairwise(widths)):
             weights |= {f"encoder.{depth}.kernel": _glorot(rng, 3 * narrow, wide), **_norm(f"encoder.{depth}", wide)}
         weights |= _dense(rng, "encoder.code", last_steps * widths[-1], code)

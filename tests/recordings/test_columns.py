@@ -208,3 +208,16 @@ def test_a_manifest_that_does_not_fit(rows, message, write, tmp_path, log):
     write("b/1.csv", log(seed=1))
     with pytest.raises(CirlError, match=message):
         read(tmp_path, manifest=write("manifest.csv", f"file,label\n{rows}\n"))
+
+
+@pytest.mark.parametrize("name", ["Voltage", "voltage (V)", "current_mA", "Power [mW]", "busVoltage"])
+def test_an_electrical_column_is_a_sensor_only_where_none_is_named(name, log):
+    table = log(**{name: log(seed=1)["MQ2"]})
+    assert read_text(table.to_csv(index=False)).channels == ("MQ2", "MQ3")
+    alone = table.drop(columns=["MQ2", "MQ3"]).assign(gas="tea")
+    assert read_text(alone.to_csv(index=False)).channels == (name,)
+
+
+@pytest.mark.parametrize("name", ["Voltage (MQ7)", "MQ7 voltage", "voltage_2"])
+def test_a_sensors_own_voltage_is_a_sensor(name, log):
+    assert read_text(log(**{name: log(seed=1)["MQ2"]}).to_csv(index=False)).channels == ("MQ2", "MQ3", name)

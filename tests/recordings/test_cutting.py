@@ -157,3 +157,24 @@ def test_a_windows_target_is_the_mean_of_its_valid_values(log):
         read_text(text, label="CO(GT)", window=4)
     with pytest.raises(CirlError, match="--window"):
         read_text(text, label="CO(GT)", regression=True)
+
+
+@pytest.mark.parametrize("late", [0, 0.004])
+def test_a_clock_that_restarts_halfway_parts_two_recordings(late, log, holds):
+    logs = [log(), log(14, seed=1, time=np.arange(14) + late)]
+    holds(read_text(pd.concat(logs).to_csv(index=False)), *logs)
+
+
+@pytest.mark.parametrize("times", [[*range(20), *range(4)], [*range(12), 0, *range(13, 24)]])
+def test_a_reset_or_a_garbled_time_is_reported_and_cuts_nothing(times, log, holds, codes):
+    recordings = read_text(log(24, time=times).to_csv(index=False))
+    holds(recordings, log(24))
+    assert codes(recordings) == {"clock-backwards"}
+
+
+@pytest.mark.parametrize("name", ["cycle", "Cycle No."])
+def test_a_cycle_column_cuts_a_log_unless_it_counts_sweeps(name, log, holds):
+    table = log(36, **{name: np.arange(36) // 12})
+    holds(read_text(table.to_csv(index=False)), table[:12], table[12:24], table[24:])
+    holds(read_text(table.to_csv(index=False), window=18), table[:18], table[18:])
+    holds(read_text(table.assign(**{name: np.arange(36) // 4}).to_csv(index=False)), table)

@@ -225,3 +225,16 @@ def test_a_row_a_sensor():
 def test_too_many_columns_are_refused():
     with pytest.raises(CirlError, match="limit is 2,048"):
         read_text("1.5," * 5000 + "\n")
+
+
+@pytest.mark.parametrize("above", ["", "Heater sweep\n"])
+@pytest.mark.parametrize("columns", [["MQ2", "MQ3"], ["time", "MQ2", "MQ3"]])
+def test_heater_temperatures_are_a_header(above, columns, log):
+    table = log()[columns].rename(columns={"MQ2": "200 °C", "MQ3": "300 °C"})
+    recordings = read_text(above + table.to_csv(index=False))
+    assert recordings.channels == ("200 °C", "300 °C")
+    np.testing.assert_allclose(recordings.X[0], log()[["MQ2", "MQ3"]].T)
+
+
+def test_a_first_row_with_the_units_of_the_others_is_data():
+    np.testing.assert_allclose(read_text("200 mV,300 mV\n207 mV,305 mV\n203 mV,309 mV\n").X[0][0], [200, 207, 203])

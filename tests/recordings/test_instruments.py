@@ -100,3 +100,15 @@ def test_edge_impulse_csv_is_labelled_by_name_unless_its_folders_may_be_the_labe
     assert list(read(tmp_path, **recordings.reading, predicting=True).y) == list(recordings.y) * 2
     with pytest.raises(CirlError, match=r"--path .* --label folder"):
         read(tmp_path)
+
+
+def test_thingspeak_fields_take_the_names_of_their_channel(write, log, holds):
+    channel = {"id": 7, "name": "Nose", "field1": "MQ2", "field2": "MQ3", "field3": "Humidity"}
+    feeds = [
+        {"created_at": f"2024-03-14T10:{row.time:02}:00Z", "entry_id": row.time + 1}
+        | {"field1": str(row.MQ2), "field2": str(row.MQ3), "field3": f"{row.humidity}\r\n"}
+        for row in log().itertuples()
+    ]
+    recordings = read(write("feeds.json", json.dumps({"channel": channel, "feeds": feeds})))
+    holds(recordings, log())
+    assert recordings.step_seconds == 60

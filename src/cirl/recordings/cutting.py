@@ -16,6 +16,8 @@ from cirl.recordings.settings import Settings
 from cirl.recordings.table import over
 
 _REPEAT = re.compile("(rep|replicate|repeat|repetition|take|subject|patient|participant)(id|no|nr|number)?")
+_CYCLE = re.compile("(cycle|ciclo|zyklus|siklus)(id|no|nr|num|number|index|count)?")
+_SHORTEST_CYCLE = 10  # a shorter one is a sweep of the electronics, and no exposure
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,13 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes
             notes.doubt(series.names[restless.argmax()], question, "the log is one recording")
             found &= ~np.repeat(restless, counts)
         changed |= found
-    for name in filter(lambda name: _REPEAT.fullmatch(bare(name)), logs.names):
-        found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
-        changed |= found & (3 * found.sum() < len(found))
+    for name in logs.names:
+        cycles = _CYCLE.fullmatch(bare(name)) and not settings.window
+        if cycles or _REPEAT.fullmatch(bare(name)):
+            found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
+            found[series.starts] = True
+            usual = counts / over(np.add, found, series.starts, series.stops)
+            changed |= found & np.repeat(usual >= _SHORTEST_CYCLE if cycles else usual > 3, counts)
     return changed
 
 

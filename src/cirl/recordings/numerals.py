@@ -25,7 +25,7 @@ class _Readings:
     @classmethod
     def of(cls, cells: pa.Array) -> "_Readings":
         coded = cells.fill_null("").dictionary_encode()
-        text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t;")
+        text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t\r\n;")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
         text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT}|s|sec)$", r"\1")

@@ -28,7 +28,7 @@ class Series:
     """Steps of the grid since the series began."""
     paused: np.ndarray
     restarted: np.ndarray
-    """Where a clock that keeps going back to its first value does so: a new recording starts there."""
+    """Where the clock goes back to its first value for a new recording."""
     starts: np.ndarray
     names: list[str]
     spacing: np.ndarray
@@ -136,9 +136,19 @@ def _series(
 
 
 def _restarts(seconds: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    again = (np.diff(seconds, prepend=np.nan) < 0) & (seconds == np.repeat(seconds[starts], counts))
-    again[starts] = False
-    return again & np.repeat(np.add.reduceat(again, starts) > 1, counts)
+    """A lone restart is taken for a reset in mid-recording, unless it parts two runs of about one length."""
+    gaps = np.diff(seconds, prepend=np.nan)
+    gaps[starts] = np.nan
+    falls = np.flatnonzero(gaps < 0)
+    owner = np.searchsorted(starts, falls, "right") - 1
+    first, size = starts[owner], counts[owner]
+    in_order = 3 * np.bincount(owner)[owner] < size
+    lasting = np.append(seconds, -np.inf)[falls + 1] < seconds[falls - 1]  # not one garbled time
+    back = in_order & lasting & (np.abs(seconds[falls] - seconds[first]) <= gaps[first + 1] / 2)
+    halfway = np.abs((falls - first) / size - 0.5) <= 0.1
+    restarted = np.zeros(len(seconds), bool)
+    restarted[falls] = back & (halfway | (np.bincount(owner, back)[owner] > 1))
+    return restarted
 
 
 def _mended(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, np.ndarray, float]:
@@ -151,7 +161,8 @@ def _mended(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, n
         seconds = seconds[order]
     elif (gaps < 0).any():
         text = (
-            "The clock runs backwards; the rows keep their order, and where it keeps restarting, so does the recording"
+            "The clock runs backwards. The rows keep their order, and are one recording unless the clock restarts "
+            "repeatedly or halfway; see --recording and --marker"
         )
         notes.add("clock-backwards", text, [name], "place", (gaps < 0).sum())
         before, here, after = seconds[:-2], seconds[1:-1], seconds[2:]

@@ -6,13 +6,14 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, no_such_column, pair, select
+from cirl.recordings.names import bare, key, no_such_column, pair, select
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
 
 _SAMPLE = 10_000
+_ELECTRICAL = re.compile("(bus|load|shunt|board|input)?(voltage|volts?|current|power)([muμ]?[vaw])?")
 
 
 def choose_sensors(
@@ -27,6 +28,9 @@ def choose_sensors(
         if None not in reasons.values():  # the instrument gives nothing but `delta_R1`, `NH3 conc` or `gas_step0`
             reasons |= {name: None for name, kind in reasons.items() if _is_last_resort(logs, name, kind)}
         reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None], notes)
+        left = [name for name, reason in reasons.items() if reason is None]
+        if any(logs.kinds[name] == "sensor" for name in left):  # with no sensor named, `Voltage` is the signal
+            reasons |= {name: "power supply" for name in left if _ELECTRICAL.fullmatch(key(name))}
         channels = [name for name, reason in reasons.items() if reason is None]
     if not channels:
         roles = some(f"{name} ({reasons.get(name) or 'in use'})" for name in logs.names)

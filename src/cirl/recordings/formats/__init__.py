@@ -13,7 +13,7 @@ from cirl.recordings.formats.archives import unreadable_as
 from cirl.recordings.formats.body import Body, table_of
 from cirl.recordings.formats.bosch import bosch_table
 from cirl.recordings.formats.delimited import body_of, sheets_of
-from cirl.recordings.formats.instruments import cyranose_table, edge_impulse_piece, is_cyranose, is_edge_impulse
+from cirl.recordings.formats.instruments import cyranose_table, is_cyranose, pieces_by_maker
 from cirl.recordings.formats.record_tables import record_tables, with_json_cells_opened
 from cirl.recordings.formats.records import parse_json, pieces_of
 from cirl.recordings.formats.stacked import unstacked
@@ -60,8 +60,7 @@ class TableReader:
             or _JSON_LINES.search(text[:20000])
             or name.lower().endswith((".json", ".jsonl", ".ndjson"))
         ):
-            document = parse_json(name, text, notes)
-            pieces = [edge_impulse_piece(source, document)] if is_edge_impulse(document) else pieces_of(name, document)
+            pieces = pieces_by_maker(source, parse_json(name, text, notes))
             return [*record_tables(source, pieces, settings, notes)]
         body = body_of(source, text, settings, notes, self._waiting[-1].head if self._waiting else None)
         return [body] if body else []

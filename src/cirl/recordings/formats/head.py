@@ -14,6 +14,7 @@ from cirl.recordings.table import unnamed
 from cirl.recordings.vocabulary import kind_of, time_unit_in
 
 _VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|s|sec)?|\{{.*\}}", re.IGNORECASE)
+_QUANTITY = re.compile(rf"[\d.]+ ?(?:{UNIT})", re.IGNORECASE)
 _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 
@@ -67,9 +68,8 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
     def is_row(line: re.Match[str], cells: list[str]) -> bool:
         if re.match(COMMENT, line[0]) or len(cells) < filled or any(_is_word(cells[at]) for at in wordless):
             return False
-        return 2 * sum(is_value(cells[at]) for at in numeric) > len(numeric) and not (
-            line is lines[0] and _counts_up(cells)
-        )
+        names = (line is lines[0] and _counts_up(cells)) or _are_settings(cells, sample[-1])
+        return 2 * sum(is_value(cells[at]) for at in numeric) > len(numeric) and not names
 
     split = (
         (line, cells_of(line[0].lstrip("#/ ") if re.match(COMMENT, line[0]) else line[0], separator)) for line in lines
@@ -78,7 +78,7 @@ def find_head(name: str, text: str, settings: Settings, separator: str | None = 
         (line, _aligned(line[0], cells, columns, separator))
         for line, cells in takewhile(lambda one: not is_row(*one), split)
     ]
-    found, skipped = _header_among(above, numeric, filled, separator), 0
+    found, skipped = _header_among(above, sample[-1], numeric, filled, separator), 0
     if found is None:  # a capture can begin with the rows of an earlier run, and a banner can look like a row
         later = enumerate(islice(split, 30), 1)
         skipped, found = next(((count, one) for count, one in later if _are_known_names(*one, filled)), (0, None))
@@ -103,7 +103,7 @@ def _without_header(columns: list[tuple[str, ...]], separator: str) -> Head:
 
 
 def _header_among(
-    above: list[tuple[re.Match[str], list[str]]], numeric: list[int], width: int, separator: str
+    above: list[tuple[re.Match[str], list[str]]], row: list[str], numeric: list[int], width: int, separator: str
 ) -> tuple[re.Match[str], list[str]] | None:
     """The names, and the last line that gives them."""
 
@@ -119,7 +119,8 @@ def _header_among(
         named = [cells[at] for at in numeric if at < len(cells) and cells[at]]
         enough = 2 * len(named) > len(numeric) or (len(named) == 1 and width <= 2) or 1 < len(named) == len(cells)
         numbered = kind_of(cells[0]) == "time" and len(cells) == width and all(map(str.isdecimal, cells[1:]))
-        return fits and enough and (2 * sum(map(_is_word, named)) > len(named) or _counts_up(cells) or numbered)
+        worded = 2 * sum(map(_is_word, named)) > len(named)
+        return fits and enough and (worded or numbered or _counts_up(cells) or _are_settings(cells, row))
 
     candidates = [at for at, (line, cells) in enumerate(above) if names_columns(line, cells)]
     plain = [at for at in candidates if not re.match(COMMENT, above[at][0][0])]
@@ -160,6 +161,12 @@ def _counts_up(cells: list[str]) -> bool:
     if any(is_value(cell) and not cell.isdecimal() for cell in cells) or len(numbers) < 3 or numbers[0] > 1:
         return False
     return len(numbers) == sum(map(is_value, cells)) and _rise_by_one(numbers)
+
+
+def _are_settings(cells: list[str], row: list[str]) -> bool:
+    """Whether these are names such as `200 °C,300 °C`: each number has a unit, which the row below it lacks."""
+    pairs = [(cell, below) for cell, below in zip(cells, row, strict=False) if is_value(cell)]
+    return len(pairs) > 1 and all(_QUANTITY.fullmatch(cell) and below[-1:].isdecimal() for cell, below in pairs)
 
 
 def _rise_by_one(numbers: list[int]) -> bool:

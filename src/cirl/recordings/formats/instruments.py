@@ -9,7 +9,7 @@ import pyarrow as pa
 from cirl.recordings.dates import DAY, read_stamps
 from cirl.recordings.formats.archives import unreadable_as
 from cirl.recordings.formats.body import Body
-from cirl.recordings.formats.records import Row
+from cirl.recordings.formats.records import Row, pieces_of
 from cirl.recordings.formats.text import cells_of
 from cirl.recordings.names import distinct
 from cirl.recordings.notes import Notes
@@ -43,12 +43,31 @@ def cyranose_table(table: Table, bodies: list[Body], settings: Settings, notes: 
     return replace(table.keep(~idle), implied=implied)
 
 
-def is_edge_impulse(document: Any) -> bool:
+def pieces_by_maker(source: Source, document: Any) -> list[tuple[Row, list[Row]]]:
+    """A JSON document's recordings, by its maker's rules where the maker is known."""
+    if _is_edge_impulse(document):
+        return [_edge_impulse_piece(source, document)]
+    return pieces_of(source.name, _with_thingspeak_names(document))
+
+
+def _with_thingspeak_names(document: Any) -> Any:
+    """ThingSpeak's `feeds` call their values `field1` and so on, and its `channel` says what each is."""
+    match document:
+        case {"channel": dict(channel), "feeds": list(feeds)} if all(isinstance(feed, dict) for feed in feeds):
+            names = {field: str(name) for field, name in channel.items() if field.startswith("field") and name}
+            return [
+                dict(zip(distinct(names.get(field, field) for field in feed), feed.values(), strict=True))
+                for feed in feeds
+            ]
+    return document
+
+
+def _is_edge_impulse(document: Any) -> bool:
     payload = document.get("payload") if isinstance(document, dict) else None
     return isinstance(payload, dict) and {"interval_ms", "sensors", "values"} <= payload.keys()
 
 
-def edge_impulse_piece(source: Source, document: Row) -> tuple[Row, list[Row]]:
+def _edge_impulse_piece(source: Source, document: Row) -> tuple[Row, list[Row]]:
     """The label is the start of the file's name, and the interval is the clock, even beside a `timestamp` sensor."""
     payload = document["payload"]
     with unreadable_as(source.name, "Edge Impulse data"):

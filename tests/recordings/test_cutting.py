@@ -178,3 +178,19 @@ def test_a_cycle_column_cuts_a_log_unless_it_counts_sweeps(name, log, holds):
     holds(read_text(table.to_csv(index=False)), table[:12], table[12:24], table[24:])
     holds(read_text(table.to_csv(index=False), window=18), table[:18], table[18:])
     holds(read_text(table.assign(**{name: np.arange(36) // 4}).to_csv(index=False)), table)
+
+
+@pytest.mark.parametrize("row", [0, 5, 11])
+def test_a_mistyped_label_in_a_long_table_makes_no_recording(row, log, holds, codes):
+    logs = [log(trial=1, label=np.where(np.arange(12) == row, "tae", "tea")), log(seed=1, trial=2, label="rum")]
+    recordings = read_text(pd.concat(logs).to_csv(index=False))
+    holds(recordings, *logs)
+    assert (list(recordings.y), codes(recordings)) == (["tea", "rum"], {"label-slip"})
+
+
+def test_phases_in_the_wrong_order_stop_training_and_not_inspection(write, log, holds, codes):
+    path = write("a.csv", log(phase=["sample"] * 8 + ["air"] * 4))
+    with pytest.raises(CirlError, match="--phase none"):
+        read(path)
+    holds(guessed := read(path, guess=True), log())
+    assert "ambiguous" in codes(guessed)

@@ -238,3 +238,17 @@ def test_heater_temperatures_are_a_header(above, columns, log):
 
 def test_a_first_row_with_the_units_of_the_others_is_data():
     np.testing.assert_allclose(read_text("200 mV,300 mV\n207 mV,305 mV\n203 mV,309 mV\n").X[0][0], [200, 207, 203])
+
+
+@pytest.mark.parametrize(("shape", "channels"), [(dict, ("MQ2", "MQ3")), (list, ("data 1", "data 2"))])
+def test_python_objects_in_cells_become_columns(shape, channels, log):
+    sensors = log()[["MQ2", "MQ3"]]
+    cells = sensors.to_dict("records") if shape is dict else sensors.to_numpy().tolist()
+    recordings = read_text(log(MQ2=None, MQ3=None, data=cells).to_csv(index=False))
+    assert recordings.channels == channels
+    np.testing.assert_allclose(recordings.X[0], sensors.T)
+
+
+@pytest.mark.parametrize("label", ["{tea}", "[tea]", "[0, 1]"])
+def test_a_label_in_brackets_stays(label, log):
+    assert list(read_text(log(label=label).to_csv(index=False)).y) == [label]

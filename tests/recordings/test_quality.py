@@ -91,3 +91,9 @@ def test_duplicates_share_a_twin_even_in_another_dialect(folder, write, log, cod
     recordings = read(folder({}))
     assert list(recordings.about["twin"]) == [*range(20), 0]
     assert codes(recordings) == {"duplicate", "duplicate-labels"}
+
+
+def test_a_blank_cell_is_filled_and_reported(log):
+    recordings = read_text(log(MQ2=[*range(5), np.nan, *range(6, 12)]).to_csv(index=False), "a.csv")
+    np.testing.assert_allclose(recordings.X[0][0], range(12))
+    assert [(problem.code, problem.where) for problem in recordings.problems] == [("blank-cells", ("a.csv line 7",))]

@@ -136,3 +136,10 @@ def test_a_clock_that_leaps_years_costs_no_memory(log):
 def test_a_grid_too_fine_is_refused(log):
     with pytest.raises(CirlError, match="longer --step"):
         read_text(log(time=np.arange(12) * 40).to_csv(), step="1us")
+
+
+@pytest.mark.parametrize(("step", "unit", "seconds"), [(20, " ms", 0.02), (500, "ms", 0.5), (100, " s", 100)])
+def test_a_unit_in_the_cells_is_the_clocks(step, unit, seconds, log, holds):
+    recordings = read_text(log(time=[f"{row * step}{unit}" for row in range(12)]).to_csv(index=False))
+    holds(recordings, log())
+    assert recordings.step_seconds == seconds

@@ -57,7 +57,9 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
             table.owner
         ]
         if not as_text.all():
-            unit = _units(column.numbers, table.owner, spelt[name], clock, table.sources[0].name, settings, notes)
+            first = str(column.cells[int(np.isnan(column.numbers).argmin())])
+            heading = f"{spelt[name]} ({first})" if time_unit_in(first) else spelt[name]  # as in `500 ms`
+            unit = _units(column.numbers, table.owner, heading, clock, table.sources[0].name, settings, notes)
             seconds = finite(column.numbers) * unit
             serial = (unit == DAY) & (column.numbers > EXCEL_1970)
             clock.seconds[rows] = np.where(serial, (seconds - EXCEL_1970 * DAY).round(3), seconds)

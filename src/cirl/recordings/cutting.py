@@ -123,12 +123,16 @@ def _not_fragments(series: Series, first: np.ndarray, stop: np.ndarray, marked: 
     return whole
 
 
-def _marked(logs: Logs, series: Series, marker: str, predicting: bool) -> np.ndarray:
+def holds_marker(line: str, marker: str) -> bool:
     spelling = key if key(marker) else folded
+    return spelling(marker) in spelling(line[:1000])
+
+
+def _marked(logs: Logs, series: Series, marker: str, predicting: bool) -> np.ndarray:
     lines = np.concatenate([table.lines for table in logs.tables])
     marks = np.zeros(len(lines), int)
     for source, first, size in zip(logs.sources, logs.firsts, logs.sizes, strict=True):
-        found = [line for line, text in source.remarks if spelling(marker) in spelling(text[:1000])]
+        found = [line for line, text in source.remarks if holds_marker(text, marker)]
         marks[first : first + size] = np.searchsorted(found, lines[first : first + size])
     if not marks.any() and not predicting:
         remarks = dict.fromkeys(text.strip("# ")[:40] for source in logs.sources for _, text in source.remarks)
@@ -137,12 +141,18 @@ def _marked(logs: Logs, series: Series, marker: str, predicting: bool) -> np.nda
     return np.diff(marks[series.rows], prepend=-1) != 0
 
 
+def ambient_rows(logs: Logs, series: Series, phase: str, settings: Settings) -> np.ndarray:
+    """Which rows the phase column calls ambient air."""
+    codes, values = row_codes(logs, series, phase)
+    return np.array([*(is_ambient(value, settings) for value in values), False])[codes]
+
+
 def _by_phase(
     logs: Logs, series: Series, new: np.ndarray, name: str, settings: Settings, notes: Notes, predicting: bool
 ) -> Pieces:
-    codes, values = row_codes(logs, series, name)
-    ambient = np.array([*(is_ambient(value, settings) for value in values), False])[codes]
+    ambient = ambient_rows(logs, series, name, settings)
     if not ambient.any() and not predicting:
+        values = logs.words(name).values
         raise CirlError(f"{logs.place}: which of {some(values)} in '{name}' is ambient air? Say so with --ambient.")
     first = np.flatnonzero(new | (ambient & ~np.roll(ambient, 1)))
     stop = np.r_[first[1:], len(new)]
@@ -165,5 +175,7 @@ def _by_phase(
     text = "With no ambient phase before an exposure, the first steps stand for it"
     notes.add("no-ambient", text, logs.where(series.rows[first[as_it_is]]), "file")
     if not kept.any():
-        raise CirlError(f"{logs.place}: no ambient phase in '{name}' comes before an exposure. Add --phase none.")
+        question = f"no ambient phase in '{name}' comes before an exposure. Add --phase none."
+        notes.doubt(logs.place, question, "the phases cut nothing")
+        return Pieces(series.starts, series.stops, np.full(len(series.starts), -1))
     return Pieces(first[kept], stop[kept], np.where(exposed, onset, -1)[kept], recovery=recovers)

@@ -28,7 +28,7 @@ class _Readings:
         text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t\r\n;")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
-        text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT}|s|sec)$", r"\1")
+        text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT}|m?s|sec)$", r"\1")
         point, comma = _read(text, ".", ","), _read(text, ",", ".")
         worded = np.isnan(point) & np.isnan(comma) & ~matches(text, f"^(?:{MISSING})$")
         cell = coded.indices.to_numpy()

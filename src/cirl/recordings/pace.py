@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings.clock import Clock
@@ -67,7 +68,7 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: Settings, not
     timed = np.bincount(logs.owner, untimed) <= logs.sizes / 2
     lost = untimed & timed[logs.owner]
     notes.add("no-time", "Rows with no readable time were left out", logs.where(lost), "row", lost.sum())
-    rows, starts, names = _series(logs, np.flatnonzero(~lost), clock, roles, settings)
+    rows, starts, names = _series(logs, np.flatnonzero(~lost), roles, notes)
     stops = np.r_[starts[1:], len(rows)]
     seconds = np.where(timed[logs.owner[rows]], clock.seconds[rows], np.nan)
 
@@ -103,9 +104,7 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: Settings, not
     return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step)
 
 
-def _series(
-    logs: Logs, rows: np.ndarray, clock: Clock, roles: Roles, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[np.ndarray, np.ndarray, list[str]]:
     if roles.recording is None:
         starts = np.flatnonzero(np.diff(logs.owner[rows], prepend=-1))
         return rows, starts, [logs.sources[source].name for source in logs.owner[rows[starts]]]
@@ -118,7 +117,7 @@ def _series(
     # Each class may count its trials from 1.
     if roles.label in logs.names and roles.phase is None and not roles.regression:
         labels = logs.words(roles.label or "").codes
-        keys = np.vstack([keys, labels[None]]) if (labels >= 0).all() else keys
+        keys = np.vstack([keys, _without_slips(labels, keys, logs, notes)]) if (labels >= 0).all() else keys
     changed = np.diff(keys[:, rows], prepend=-2).any(axis=0)
     runs = np.bincount(logs.owner[rows], changed, len(logs.sizes))
     interleaved = (3 * runs > logs.sizes)[logs.owner[rows]]
@@ -133,6 +132,17 @@ def _series(
         starts,
         [f"{logs.sources[source].name}#{ids[code]}".rstrip("#") for source, code in keys[:2, rows[starts]].T],
     )
+
+
+def _without_slips(labels: np.ndarray, keys: np.ndarray, logs: Logs, notes: Notes) -> np.ndarray:
+    """The labels, but for one that a single row of a longer recording has: that takes the recording's usual label."""
+    cells = pd.DataFrame({"file": keys[0], "recording": keys[1], "label": labels})
+    counts = cells.groupby([*cells])["label"].transform("size")
+    usual = counts.groupby([*keys]).transform("idxmax").to_numpy()
+    slips = (counts.to_numpy() == 1) & (counts.to_numpy()[usual] > 3)
+    text = "Lone labels that differ from the rest of their recording were taken for slips"
+    notes.add("label-slip", text, logs.where(slips), "cell", slips.sum())
+    return np.where(slips, labels[usual], labels)
 
 
 def _restarts(seconds: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -30,6 +30,10 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
             if column and column.worded.any():
                 text = "Cells of {} that hold no number count as missing"
                 notes.add("unreadable-cells", text, table.places(column.worded), "cell", column.worded.sum(), name)
+            if column and (blank := np.isnan(column.numbers) & ~column.worded).any():
+                notes.add(
+                    "blank-cells", "Blank cells of {} count as missing", table.places(blank), "cell", blank.sum(), name
+                )
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     stand_ins = [np.isin(values, _given(settings))] if settings.missing else []
     if max(-low, high) > 2e9:

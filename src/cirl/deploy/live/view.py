@@ -14,7 +14,7 @@ from cirl.recordings import Recordings
 from cirl.recordings.about import Describer
 from cirl.recordings.clock import read_clock
 from cirl.recordings.confounders import read_confounders
-from cirl.recordings.cutting import Pieces, cut, row_codes
+from cirl.recordings.cutting import Pieces, ambient_rows, cut
 from cirl.recordings.formats.body import Body, table_of
 from cirl.recordings.formats.head import Head
 from cirl.recordings.formats.text import CELL
@@ -22,7 +22,7 @@ from cirl.recordings.grid import SHORT_GAP, Grid, lay_out
 from cirl.recordings.logs import Logs
 from cirl.recordings.notes import Notes
 from cirl.recordings.pace import PAUSE, put_in_order
-from cirl.recordings.roles import assign_roles, is_ambient
+from cirl.recordings.roles import assign_roles
 from cirl.recordings.settings import Settings, seconds_in
 from cirl.recordings.table import Source, Table
 from cirl.recordings.values import valid_values
@@ -96,9 +96,7 @@ class View:
 
     @cached_property
     def ambient(self) -> np.ndarray:
-        """Which rows the phase column calls ambient air."""
-        codes, values = row_codes(self._logs, self.series, self.roles.phase or "")
-        return np.array([*(is_ambient(value, self._settings) for value in values), False])[codes]
+        return ambient_rows(self._logs, self.series, self.roles.phase or "", self._settings)
 
     def steps_from(self, origin: float, stop: int, closed: bool) -> int:
         """How many steps the rows before `stop` settle. While more may come, the next row can still move a step."""

@@ -11,9 +11,9 @@ from cirl.deploy.live.rows import Rows
 from cirl.deploy.live.view import Cut, Row, View, table_from
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
+from cirl.recordings.cutting import holds_marker
 from cirl.recordings.formats.head import Head
 from cirl.recordings.formats.text import CELL, cleaned
-from cirl.recordings.names import folded, key
 from cirl.recordings.settings import Settings
 from cirl.workflow import answer
 
@@ -110,8 +110,7 @@ class Watcher:
 
     def _is_marker(self, line: str) -> bool:
         marker = self._settings.marker
-        spelling = key if marker and key(marker) else folded
-        return bool(marker and self._settings.phase in (None, "none") and spelling(marker) in spelling(line[:1000]))
+        return bool(marker and self._settings.phase in (None, "none") and holds_marker(line, marker))
 
     def _pass_over(self, line: int) -> None:
         self.junk += 1

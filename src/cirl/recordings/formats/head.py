@@ -13,7 +13,7 @@ from cirl.recordings.settings import Settings
 from cirl.recordings.table import unnamed
 from cirl.recordings.vocabulary import kind_of, time_unit_in
 
-_VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|s|sec)?|\{{.*\}}", re.IGNORECASE)
+_VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|m?s|sec)?|\{{.*\}}", re.IGNORECASE)
 _QUANTITY = re.compile(rf"[\d.]+ ?(?:{UNIT})", re.IGNORECASE)
 _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")

@@ -15,6 +15,7 @@ from cirl.recordings.names import distinct
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import Settings
 from cirl.recordings.table import Source, Table, unnamed
+from cirl.recordings.vocabulary import kind_of
 
 
 def record_tables(source: Source, pieces: list[tuple[Row, list[Row]]], settings: Settings, notes: Notes) -> list[Table]:
@@ -51,18 +52,26 @@ def _valid(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _fields_in(cell: str, column: str, place: str) -> Row:
+    """A cell's object, as JSON or as pandas writes it, or its list of readings. Any other text has no fields."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(cell.replace("'", '"') if cell.startswith("{'") else cell):
+            case dict(record):
+                return flat_row(place, record, 0)
+            case [int() | float(), _, *_] as readings if kind_of(column) in (None, "sensor"):
+                return flat_row(place, {column: readings}, 0)
+    return {}
+
+
 def with_json_cells_opened(table: Table, settings: Settings, notes: Notes) -> Table:
-    """Replace each column of JSON objects by the objects' fields."""
+    """Replace each column of JSON objects or lists by their fields."""
     for name, column in table.columns.items():
-        if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith("{"):
+        if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith(("{", "[")):
             continue
-        rows, place = [], table.sources[0].name
-        for cell in column.cells.to_pylist():
-            try:
-                rows.append(flat_row(place, dict(json.loads(cell)), 0))
-            except (ValueError, TypeError, AttributeError, RecursionError):
-                rows.append({})
-        fields = dict.fromkeys(field for row in rows for field in row)
+        place = table.sources[0].name
+        rows = [_fields_in(cell or "", name, place) for cell in column.cells.to_pylist()]
+        if not (fields := dict.fromkeys(field for row in rows for field in row)):
+            continue
         limits.check_width(place, len(fields))
         arrays = {_valid(field): _array([row.get(field) for row in rows]) for field in fields}
         opened = table_from(arrays, table.sources, table.sizes.tolist(), settings, notes).columns

@@ -86,24 +86,49 @@ def run_task(bench: Bench, task: Task) -> Outcome | CirlError:
         features = design.features[task.reads]
         return Outcome(task, classical_answers(model, features[train], y, features[test]))
     try:
+        estimator = bench.estimators[task.model]
+        seeds = dict.fromkeys(parameters_named(estimator, "random_state"), bench.seed + repeat)
         grouped = task.trial != "random-split"  # whoever splits at random names no groups to the model either
-        model = fit_on(bench.estimators[task.model], design, train, bench.seed + repeat, grouped)
-        return _outcome(model, design, task)
+        return _outcome(fit_on(estimator, seeds, design, train, grouped=grouped, named=True), design, task)
     except CirlError as error:
         if task.trial == "held-out":
             raise CirlError(f"In fold {task.split.fold + 1}, with {len(train)} training recordings: {error}") from error
         return error
 
 
-def fit_on(estimator: BaseEstimator, design: Design, rows: np.ndarray, seed: int, grouped: bool = True) -> Any:
-    """A clone of the estimator, fitted to these recordings alone."""
-    model = clone(estimator)
-    model.set_params(**dict.fromkeys(parameters_named(model, "random_state"), seed))
+def fit_on(
+    estimator: BaseEstimator,
+    settings: dict[str, Any],
+    design: Design,
+    rows: np.ndarray,
+    *,
+    validation: np.ndarray | None = None,
+    grouped: bool = True,
+    named: bool = False,
+    **options: Any,
+) -> Any:
+    """A clone with these settings, fitted to these recordings alone. The `validation` rows decide when it stops.
+
+    It learns each class's position in `design.classes`, or if `named` the name, which a user's estimator may expect.
+    """
+    if validation is not None:
+        rows = np.union1d(rows, validation)
+        options["validation"] = np.isin(rows, validation)
     part = design.recordings.take(rows)
-    y = design.y[rows] if design.regression else np.array(design.classes)[design.y[rows]]
+    y = np.array(design.classes)[design.y[rows]] if named and design.classes else design.y[rows]
     unit = (design.units.unit if grouped else design.units.twin)[rows]
     groups = unit if len(np.unique(unit)) < len(unit) else None
-    return model.fit(part.X, y, confounder=part.confounder, groups=groups)
+    return clone(estimator).set_params(**settings).fit(part.X, y, confounder=part.confounder, groups=groups, **options)
+
+
+def answers(model: Any, design: Design, X: list[np.ndarray], *, named: bool = False) -> np.ndarray:
+    """A column of quantities, or the probability of each of the design's classes: none for one unseen in training."""
+    if design.regression:
+        return np.asarray(model.predict(X), float).reshape(-1, 1)
+    columns = pd.Index(design.classes).get_indexer(model.classes_) if named else model.classes_
+    probabilities = np.zeros((len(X), len(design.classes)))
+    probabilities[:, columns] = model.predict_proba(X)
+    return probabilities
 
 
 def parameters_named(estimator: BaseEstimator, name: str) -> dict[str, Any]:
@@ -113,21 +138,17 @@ def parameters_named(estimator: BaseEstimator, name: str) -> dict[str, Any]:
 
 def _outcome(model: Any, design: Design, task: Task) -> Outcome:
     train, test, repeat, _ = task.split
-    X, classes = design.recordings.X, pd.Index(design.classes)
-    held = [X[row] for row in test]
+    X = design.recordings.X
 
     def answer(recordings: list[np.ndarray]) -> np.ndarray:
-        if design.regression:
-            return np.asarray(model.predict(recordings), float)
-        probabilities = np.zeros((len(recordings), len(classes)))  # a class that training lacked gets none
-        probabilities[:, classes.get_indexer(model.classes_)] = model.predict_proba(recordings)
-        return probabilities
+        table = answers(model, design, recordings, named=True)
+        return table[:, 0] if design.regression else table
 
-    answers = answer(held)
-    if not np.isfinite(answers).all():
-        name = design.recordings.about["recording"][test[np.nonzero(~np.isfinite(answers))[0][0]]]
+    said = answer([X[row] for row in test])
+    if not np.isfinite(said).all():
+        name = design.recordings.about["recording"][test[np.nonzero(~np.isfinite(said))[0][0]]]
         raise CirlError(f"The model gave no answer for {name}. Look at that recording with `cirl inspect`.")
-    outcome = Outcome(task, answers) if design.regression else Outcome(task, answers.argmax(1), answers)
+    outcome = Outcome(task, said) if design.regression else Outcome(task, said.argmax(1), said)
     if task.trial != "held-out" or repeat > 0:
         return outcome
 

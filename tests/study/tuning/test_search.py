@@ -146,13 +146,13 @@ def test_a_tuned_estimator_answers_as_its_best_settings_do(tiny):
 
 
 def test_a_nested_search_never_sees_its_test_fold(tiny, monkeypatch):
-    seen, fit_with = [], objective.fit_with
+    seen, fit_on = [], objective.fit_on
 
     def watched(estimator, settings, design, *rest):
         seen.append({recording.astype(np.float32).tobytes() for recording in design.recordings.X})
-        return fit_with(estimator, settings, design, *rest)
+        return fit_on(estimator, settings, design, *rest)
 
-    monkeypatch.setattr(objective, "fit_with", watched)
+    monkeypatch.setattr(objective, "fit_on", watched)
     few = tiny.take(np.arange(0, 48, 3))
     result = cirl.evaluate(few, Tuned(build(few, ModelSettings(**ONE_VIEW)), trials=2), folds=2)
     rows = dict(zip(few.about["recording"], (x.astype(np.float32).tobytes() for x in few.X), strict=True))

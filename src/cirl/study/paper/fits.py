@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from cirl.study.fitting import answers, fit_on
 from cirl.study.paper.experiment import Experiment, Fold
 from cirl.study.probes import beyond_label, probe_score
 from cirl.study.splits import Split
-from cirl.study.staging import answers, fit_with
 from cirl.study.tuning.objective import Problem
 from cirl.study.tuning.search import best, search
 from cirl.study.tuning.space import Space
@@ -51,14 +51,18 @@ def run_fit(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
         epochs.append({"epoch": len(epochs) + 1, **losses, **probed})
 
     if job.settings["preset"] == "paper":
-        model = fit_with(experiment.estimator, job.settings, design, *fold[:2], trace if job.traced else None)
+        watch = trace if job.traced else None
+        model = fit_on(
+            experiment.estimator, job.settings, design, fold.train, validation=fold.validation, on_epoch=watch
+        )
         history = model.history_
         kept = np.lexsort((history["validation_loss"], -history["validation_score"]))[0]
         training = {"epoch": kept + 1, "reconstruction_loss": history["reconstruction"][kept]}
     else:  # it stops on nothing, and does its own validating
-        model, training = fit_with(experiment.estimator, job.settings, design, np.union1d(*fold[:2])), {}
+        model, training = fit_on(experiment.estimator, job.settings, design, np.union1d(*fold[:2])), {}
     measures = training | _probes(model, experiment, fold)
-    return {"probabilities": answers(model, design, fold.test), "measures": measures, "epochs": epochs}
+    probabilities = answers(model, design, design.recordings.take(fold.test).X)
+    return {"probabilities": probabilities, "measures": measures, "epochs": epochs}
 
 
 def _probes(model: Any, experiment: Experiment, fold: Fold) -> dict[str, float]:

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from cirl.errors import CirlError
 from cirl.model.confounders import ConfounderEncoder
 from cirl.study.design import Design
+from cirl.study.fitting import answers, fit_on
 from cirl.study.probes import beyond_label
 from cirl.study.splits import Split, make_splits
-from cirl.study.staging import answers, fit_with
 
 FOLDS = 4  # one of them beside the other three is the paper's 20 to 60
 _GRACE_EPOCHS, _GRACE_FOLDS = 10, 2
@@ -84,7 +84,8 @@ def _by_epoch(problem: Problem, trial: Trial, curve: list[float]) -> None:
         if len(curve) >= _GRACE_EPOCHS and trial.is_behind(curve):
             raise _GivenUp
 
-    fit_with(problem.estimator, trial.settings, problem.design, *problem.splits[0][:2], on_epoch)
+    train, validation, *_ = problem.splits[0]
+    fit_on(problem.estimator, trial.settings, problem.design, train, validation=validation, on_epoch=on_epoch)
 
 
 def _by_fold(problem: Problem, trial: Trial, curve: list[float]) -> None:
@@ -93,7 +94,8 @@ def _by_fold(problem: Problem, trial: Trial, curve: list[float]) -> None:
         if len(curve) >= _GRACE_FOLDS and trial.is_behind(curve):
             raise _GivenUp
         rows.append(validation)
-        said.append(answers(fit_with(problem.estimator, trial.settings, design, train), design, validation))
+        model = fit_on(problem.estimator, trial.settings, design, train)
+        said.append(answers(model, design, design.recordings.take(validation).X))
         curve.append(untied_score(design, np.concatenate(rows), np.concatenate(said)))
 
 

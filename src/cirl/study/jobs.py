@@ -3,7 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
@@ -77,12 +77,19 @@ def run_jobs(
 
 def _on_threads(work: Callable, shared: object, tasks: Sequence, ended: Callable, cores: int) -> None:
     """Threads share the data and JAX's compiled programs, which run without the interpreter's lock."""
-    pools, threads, stopping = ThreadpoolController(), set(), threading.Event()
+    pools, stopping, lock = ThreadpoolController(), threading.Event(), threading.Lock()
+    busy: set[threading.Thread] = set()
 
     def run(position: int) -> None:
-        threads.add(threading.current_thread())
-        if not stopping.is_set():
-            ended(position, _as_job(work, shared, tasks[position], pools))
+        with suppress(_Stopped):
+            try:
+                with lock:
+                    busy.add(threading.current_thread())
+                if not stopping.is_set():
+                    ended(position, _as_job(work, shared, tasks[position], pools))
+            finally:
+                with lock:
+                    busy.discard(threading.current_thread())
 
     parallel = Parallel(max(1, min(cores, len(tasks))), backend="threading", batch_size=1)
     with pools.limit(limits=1):  # BLAS has one limit for the process, which no job must lift as it ends
@@ -90,16 +97,19 @@ def _on_threads(work: Callable, shared: object, tasks: Sequence, ended: Callable
             parallel(map(delayed(run), range(len(tasks))))
         except BaseException:
             stopping.set()
-            _stop(threads - {threading.current_thread()})
+            # Ctrl-C reaches only the main thread, and one left running inside JAX would crash Python as it exits.
+            with lock:  # an idle thread would die in its pool's own code
+                others = busy - {threading.current_thread()}
+                for thread in others:
+                    identity = ctypes.c_ulong(thread.ident or 0)
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(_Stopped))
+            for thread in others:
+                thread.join()
             raise
 
 
-def _stop(threads: set[threading.Thread]) -> None:
-    """Ctrl-C reaches only the main thread, and one left running inside JAX would crash Python as it exits."""
-    for thread in filter(threading.Thread.is_alive, threads):
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
-    for thread in threads:
-        thread.join()
+class _Stopped(BaseException):
+    """Raised inside a job whose study has ended."""
 
 
 def _as_job(work: Callable, shared: object, task: object, pools: ThreadpoolController | None = None) -> object:

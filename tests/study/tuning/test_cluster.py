@@ -167,3 +167,12 @@ def test_an_unreachable_cluster_is_explained(address, tiny_files, tmp_path, caps
         for command in ("evaluate", "tune", "reproduce"):
             assert main([command, *tiny_files, "--out", str(tmp_path), "--cluster", address]) == 2
             assert "no Dask scheduler answers there" in capsys.readouterr().err
+
+
+def test_a_failure_disturbs_no_idle_thread(monkeypatch):
+    deaths = []
+    monkeypatch.setattr(threading, "excepthook", deaths.append)
+    for _ in range(200):
+        with pytest.raises(ZeroDivisionError):
+            run_jobs(lambda shared, task: 1 / task, None, [1, 1, 1, 0], jobs=2)
+    assert deaths == []

@@ -1,9 +1,13 @@
+import errno
 import json
+import os
 
 import pandas as pd
 import pytest
 
 from cirl.cli import main
+
+SMALL = ["--channels", "film01..film04", "--length", "60", "--folds", "2", "--no-invariant"]
 
 
 def evaluate(out, *arguments):
@@ -46,6 +50,50 @@ def test_a_mistake_writes_nothing(vials, tmp_path, capsys):
     assert main(["evaluate", str(vials), "--split", "leave-one-group-out", "--out", str(tmp_path / "out")]) == 2
     assert "--group" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_terminal_says_why_a_check_has_no_answer(vials, tmp_path, capsys):
+    evaluate(tmp_path, vials, *SMALL)
+    assert "No answer on baseline-predicts-label: The recordings have no ambient phase" in capsys.readouterr().out
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("command", ["evaluate", "simulate"])
+def test_a_disk_that_fills_leaves_the_earlier_files_whole(command, vials, tmp_path, monkeypatch, capsys):
+    given = [str(vials), *SMALL] if command == "evaluate" else ["ketosis", "--count", "4"]
+    assert main([command, *given, "--out", str(tmp_path)]) == 0
+    before, room = contents(tmp_path), iter(range(2))
+
+    def fsync(descriptor):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert main([command, *given, "--out", str(tmp_path), "--seed", "1"]) == 2
+    assert "No space left" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "message"),
+    [
+        ("evaluate {vials}", ".finished/identity.json", "holds the results of `cirl tune`"),
+        ("demo", ".finished/identity.json", "holds the results of `cirl tune`"),
+        ("evaluate {vials} --manifest {file}", "predictions.csv", "is also an input"),
+        ("tune {vials} --manifest {file}", "trials.csv", "is also an input"),
+        ("simulate ketosis --count 4", "settings.toml", "holds other settings"),
+    ],
+)
+def test_other_work_is_never_replaced(command, file, message, vials, tmp_path, capsys):
+    file = tmp_path / file
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("mine")
+    assert main([*(word.format(vials=vials, file=file) for word in command.split()), "--out", str(tmp_path)]) == 2
+    assert message in capsys.readouterr().err
+    assert contents(tmp_path) == {file: b"mine"}
 
 
 def test_humidity_gives_away_smellnet(shared, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cirl.cli.console import progress, say
 from cirl.cli.data_options import DataOptions
-from cirl.cli.evaluate import evaluate_and_report
+from cirl.cli.evaluate import check_report_folder, evaluate_and_report
 
 _TIE, _STRENGTH = 0.8, 2.0
 
@@ -23,6 +23,7 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
     from cirl import simulation, workflow
     from cirl.recordings import Problem
 
+    check_report_folder(out, [])
     say("Simulating breath before and after a peppermint capsule. By bad luck, the later breaths are also wetter.")
     folder = out / "recordings"
     with progress("Simulating"):

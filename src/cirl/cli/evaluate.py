@@ -57,13 +57,23 @@ def evaluate(
     model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
     check_trials(trials, tune)
     settings = model.settings(data)
-    check_writable(out / "report.html", paths)
-    if any(out.resolve() == path.resolve() for path in paths):
-        raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
+    check_report_folder(out, [*paths, *data.inputs()])
     options = {"split": split, "folds": folds, "repeats": repeats, "specificity": specificity, "positive": positive}
     with on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())
         evaluate_and_report(recordings, settings, out, tune, trials, jobs=work.jobs, **options)
+
+
+def check_report_folder(out: Path, inputs: list[Path]) -> None:
+    from cirl.study.ledger import FINISHED
+
+    if any(out.resolve() == path.resolve() for path in inputs):
+        raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
+    if (out / FINISHED).exists():
+        raise CirlError(f"{out}: holds the results of `cirl tune` or `cirl reproduce`. Choose another --out.")
+    files = [path for path in inputs if not path.is_dir()]  # an earlier report may lie among the recordings
+    for name in ("report.html", "results.json", "predictions.csv"):
+        check_writable(out / name, files)
 
 
 def evaluate_and_report(
@@ -97,7 +107,7 @@ def _summary(results: dict[str, Any]) -> list[str]:
         lines.append(f"  {row['name']:<30}{number(row['value']):>5}  (95% interval {low} to {high})")
     lines += [f"  {'Chance':<30}{number(results['score']['chance']):>5}", *results["split"]["notes"], ""]
     lines += [f"{finding['code']}: {finding['message']}" for finding in results["findings"]]
-    for status in ("passed", "not run"):
-        if codes := [check["code"] for check in results["checks"] if check["status"] == status]:
-            lines.append(f"{status.capitalize()}: {', '.join(codes)}")
-    return lines
+    if passed := [check["code"] for check in results["checks"] if check["status"] == "passed"]:
+        lines.append(f"Passed: {', '.join(passed)}")
+    unsettled = (check for check in results["checks"] if check["status"] == "not run")
+    return lines + [f"No answer on {check['code']}: {check['message']}" for check in unsettled]

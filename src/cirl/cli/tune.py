@@ -11,7 +11,7 @@ from cirl.cli.console import printable, progress
 from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
 from cirl.cli.work_options import WorkOptions, check_resumable
-from cirl.output import as_csv, check_writable, write_file
+from cirl.output import as_csv, write_file, write_files
 
 if TYPE_CHECKING:
     from cirl.recordings import Recordings
@@ -44,17 +44,20 @@ def tune(
 
     model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
     settings, file = model.settings(data), out / "settings.toml"
-    check_resumable(out, (file.name, "results.json", "trials.csv"), paths)
-    check_writable(file, [data.settings] if data.settings else [])
+    check_resumable(out, (file.name, "results.json", "trials.csv"), [*paths, *data.inputs()])
     with jobs.on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())
         with progress("Tuning") as update:
             found = tuning.tune(
                 recordings, settings, trials=trials, batch=batch, folder=out, jobs=work.jobs, progress=update
             )
-    write_file(out / "trials.csv", as_csv(found.trials))
-    write_file(out / "results.json", json.dumps(found.results, indent=2, allow_nan=False) + "\n")
-    _save(file, found.settings, data, recordings)
+    write_files(
+        {
+            out / "trials.csv": as_csv(found.trials),
+            out / "results.json": json.dumps(found.results, indent=2, allow_nan=False) + "\n",
+            file: _settings_text(out, found.settings, data, recordings),
+        }
+    )
 
     best, pruned = found.results["best"], (found.trials["state"] == "pruned").sum()
     winner = f"Trial {best['trial']} did best" if best["trial"] else "None did better than the untuned model"
@@ -64,12 +67,12 @@ def tune(
     print(printable("\n".join([*lines, found.results["caution"], f"Train with: --settings {file}"])))
 
 
-def _save(file: Path, settings: "ModelSettings", data: DataOptions, recordings: "Recordings") -> None:
-    """The two tables are written in turn, so they go to a draft that replaces the file in one step."""
-    draft = file.with_name(f".{uuid4().hex}.partial")
+def _settings_text(out: Path, settings: "ModelSettings", data: DataOptions, recordings: "Recordings") -> bytes:
+    """`DataOptions.save` adds its table to a file, and gives paths from that file's folder."""
+    draft = out / f".{uuid4().hex}.partial"
     try:
         write_file(draft, tomli_w.dumps({"model": settings.model_dump(exclude_unset=True, exclude_none=True)}))
         data.save(draft, recordings)
-        draft.replace(file)
+        return draft.read_bytes()
     finally:
         draft.unlink(missing_ok=True)

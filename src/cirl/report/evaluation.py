@@ -1,15 +1,14 @@
 """An evaluation as files."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cirl.output import as_csv, write_file
+from cirl.output import as_csv
 from cirl.report import drawing
 from cirl.report.data_pictures import data_pictures
 from cirl.report.model_pictures import model_pictures
-from cirl.report.page import render
+from cirl.report.page import render, write_page
 from cirl.report.score_pictures import robustness_pictures, score_pictures
 
 if TYPE_CHECKING:
@@ -28,9 +27,6 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
         }
     files = {
         "predictions.csv": as_csv(evaluation.predictions),
-        "results.json": json.dumps(results, indent=2, allow_nan=False) + "\n",
         "report.html": render("evaluation.html", pictures=pictures, **results),
     }
-    for name, content in files.items():
-        write_file(Path(folder) / name, content.encode(errors="replace"))  # a file's name may not be Unicode
-    return Path(folder) / "report.html"
+    return write_page(folder, files, results)

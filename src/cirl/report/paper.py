@@ -1,16 +1,15 @@
 """The paper's study as files."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cirl.output import as_csv, write_file
+from cirl.output import as_csv
 from cirl.report import drawing
 from cirl.report.drawing import PALETTE, Picture, canvas, picture
-from cirl.report.page import render
+from cirl.report.page import render, write_page
 
 if TYPE_CHECKING:
     from cirl.study.paper import Reproduction
@@ -33,14 +32,12 @@ def write_paper_report(study: "Reproduction", folder: str | os.PathLike[str]) ->
         ]
         sweep = _sweep(study.tables["sweep"])
     files = {f"{name}.csv": as_csv(table) for name, table in study.tables.items()} | {
-        "results.json": json.dumps(study.results, indent=2, allow_nan=False) + "\n",
         "report.html": render("paper.html", curves=curves, sweep_picture=sweep, **study.results),
     }
-    for name, content in files.items():
-        write_file(Path(folder, name), content.encode(errors="replace"))
+    page = write_page(folder, files, study.results)
     for name in set(_SOMETIMES) - set(study.tables):  # an earlier run's would pass for this one's
         Path(folder, f"{name}.csv").unlink(missing_ok=True)
-    return Path(folder, "report.html")
+    return page
 
 
 def _figure_5(experiment: str, epochs: pd.DataFrame) -> Picture:

@@ -8,7 +8,7 @@ import numpy as np
 import tomli_w
 
 from cirl.errors import CirlError
-from cirl.output import write_file
+from cirl.output import write_files
 from cirl.recordings.recordings import Recordings
 
 SETTINGS = "settings.toml"
@@ -23,11 +23,16 @@ def write_recordings(recordings: Recordings, folder: str | os.PathLike[str]) -> 
 
     groups = recordings.about["group"]
     column = groups[0].split("-")[0]
+    settings, file = tomli_w.dumps({"data": {"baseline": recordings.baseline, "group": column}}), folder / SETTINGS
+    if file.is_file() and file.read_bytes() != settings.encode():
+        raise CirlError(f"{file}: holds other settings, which would be lost. Choose an empty folder.")
+
+    files = {file: settings}
     header = ",".join(["time", column, *recordings.confounders, *recordings.channels])
     for row, path in enumerate(paths):
         values = np.vstack([*recordings.confounders.iloc[row], recordings.X[row]])
         table = np.column_stack([np.arange(values.shape[1]), values.T])
         text = io.StringIO()
         np.savetxt(text, table, fmt=f"%d,{groups[row]}" + ",%.2f" * len(values), header=header, comments="")
-        write_file(path, text.getvalue())
-    write_file(folder / SETTINGS, tomli_w.dumps({"data": {"baseline": recordings.baseline, "group": column}}))
+        files[path] = text.getvalue()
+    write_files(files)  # together, or a second run that was stopped would leave a mixture of two seeds

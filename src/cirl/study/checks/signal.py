@@ -36,7 +36,8 @@ def no_signal(evidence: Evidence) -> Result:
         return Result("passed", f"The {design.metric} of {score:z.2f} is above chance, {chance:.2f}.", figures=figures)
     return Result(
         "raised",
-        f"The {design.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, on these recordings.",
+        f"The {design.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, "
+        f"on {design.units.count} {design.units.kind}s (p = {p:.3f}, where {ALPHA} is needed).",
         "Look at the traces for a response to the odour, and check the labels. If both are right, record more, "
         "in more separate sessions.",
         figures,

@@ -87,13 +87,14 @@ def test_class_weights_scale_each_recordings_share_of_the_task_loss():
     assert task_loss(logits, target, np.array([1, 3], "f")) == pytest.approx(-(np.log(0.9) + 3 * np.log(0.4)) / 4)
 
 
+@pytest.mark.parametrize("out", [2, 4])
 @pytest.mark.parametrize("steps", [2, 4, 10])
-def test_the_matrix_products_are_a_strided_convolution_and_its_transpose(steps):
+def test_the_matrix_products_are_a_strided_convolution_and_its_transpose(steps, out):
     rng = np.random.default_rng(steps)
-    x, kernel = rng.normal(size=(2, steps, 3)), rng.normal(size=(3, 3, 4))
+    x, kernel = rng.normal(size=(2, steps, 3)), rng.normal(size=(3, 3, out))
     padded = np.pad(x, ((0, 0), (0, 3), (0, 0)))
     direct = np.stack([np.einsum("btc,tco->bo", padded[:, t : t + 3], kernel) for t in range(0, steps, 2)], axis=1)
-    np.testing.assert_allclose(convolve(kernel.reshape(9, 4), x).reshape(direct.shape), direct)
+    np.testing.assert_allclose(convolve(kernel.reshape(9, out), x).reshape(direct.shape), direct)
     other = rng.normal(size=direct.shape)
-    back = convolve_transposed(kernel.reshape(9, 4).T, other)
+    back = convolve_transposed(kernel.reshape(9, out).T, other)
     assert np.vdot(back, x) == pytest.approx(np.vdot(other, direct))

@@ -25,10 +25,20 @@ def convolve_transposed(kernel: Array, x: Array) -> Array:
     xp = x.__array_namespace__()
     _, half, channels = x.shape
     out = kernel.shape[1] // 3
-    taps = xp.reshape(xp.reshape(x, (-1, channels)) @ kernel, (-1, half, 3 * out))
-    carried = xp.concat([xp.zeros_like(taps[:, :1, :out]), taps[:, :-1, 2 * out :]], axis=1)
-    pairs = xp.concat([taps[:, :, :out] + carried, taps[:, :, out : 2 * out]], axis=2)
-    return xp.reshape(pairs, (-1, out))
+    rows = xp.reshape(x, (-1, channels))
+    # The two forms are equal. Each shifts the narrower of input and output, as copying the wider is slow.
+    if channels > out:
+        taps = xp.reshape(rows @ kernel, (-1, half, 3 * out))
+        even, odd = taps[:, :, :out] + _delayed(taps[:, :, 2 * out :]), taps[:, :, out : 2 * out]
+    else:
+        both = xp.reshape(xp.concat([x, _delayed(x)], axis=2), (-1, 2 * channels))
+        even, odd = both @ xp.concat([kernel[:, :out], kernel[:, 2 * out :]], axis=0), rows @ kernel[:, out : 2 * out]
+    return xp.reshape(xp.concat([even, odd], axis=even.ndim - 1), (-1, out))
+
+
+def _delayed(x: Array) -> Array:
+    xp = x.__array_namespace__()
+    return xp.concat([xp.zeros_like(x[:, :1]), x[:, :-1]], axis=1)
 
 
 def batch_norm(weights: Weights, name: str, rows: Array, present: Array, seen: Weights | None) -> Array:

@@ -1,5 +1,6 @@
 """The `cirl` command."""
 
+import gc
 import os
 import sys
 import warnings
@@ -28,6 +29,14 @@ _COMMANDS = {
     "adapt": "Update a model from a few new recordings.",
     "simulate": "Write simulated recordings of one of the paper's experiments.",
 }
+
+
+def launch() -> int:
+    """The installed command. Collecting garbage among the libraries' objects would take a quarter of a short run."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -44,13 +44,15 @@ class Chain:
     def encode(self, raw: Array) -> Encoded:
         xp, weights = raw.__array_namespace__(), self._weights_for(raw)
         values, present = scale(weights, raw, self.baseline, self.reads_features)
-        swing = safety.swing(values, present)
+        bins = features.pool(values, present)
         if self.reads_features:
-            inputs = features.extract(weights, values, present)[:, None, :]
+            inputs = features.extract(weights, *bins)[:, None, :]
             present = xp.ones_like(inputs[:, :, :1])
         else:
             inputs, present = xp.permute_dims(values, (0, 2, 1)), xp.permute_dims(present, (0, 2, 1))
-        return Encoded(*self.network.encode(weights, inputs, xp.max(present, axis=2)), inputs, present, swing)
+        return Encoded(
+            *self.network.encode(weights, inputs, xp.max(present, axis=2)), inputs, present, safety.swing(*bins)
+        )
 
     def answer(self, task: Array) -> Array:
         """Probabilities, or the quantity, from `z_task` alone."""

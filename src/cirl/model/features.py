@@ -14,9 +14,9 @@ REBUILT_PER_CHANNEL = _KINDS["windows"] + _KINDS["roughness"]
 _QUARTERS_OF = np.array([[0, 1, 2, 3], [0, 1, 0, 1], [2, 3, 2, 3], [0] * 4, [1] * 4, [2] * 4, [3] * 4])
 
 
-def extract(weights: Weights, values: Array, present: Array) -> Array:
-    """Standardised features (batch, features) of scaled recordings."""
-    return expand(weights, summarise(weights, fill(weights, *pool(values, present))))
+def extract(weights: Weights, bins: Array, present: Array) -> Array:
+    """Standardised features (batch, features) of pooled recordings."""
+    return expand(weights, summarise(weights, fill(weights, bins, present)))
 
 
 def pool(values: Array, present: Array) -> tuple[Array, Array]:

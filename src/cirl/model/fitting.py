@@ -85,9 +85,11 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     return Fit(replace(chain, weights=chain.weights | novelty), history, {})
 
 
-def pooled(weights: Weights, raw: np.ndarray, baseline: int) -> tuple[np.ndarray, np.ndarray]:
+def pooled(weights: Weights, raw: np.ndarray, baseline: int, logarithmic: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Scaled recordings in bins, and the mask of the bins that hold anything."""
-    bins, present = zip(*(features.pool(*scale(weights, chunk, baseline, True)) for chunk in chunks(raw)), strict=True)
+    bins, present = zip(
+        *(features.pool(*scale(weights, chunk, baseline, logarithmic)) for chunk in chunks(raw)), strict=True
+    )
     return np.concatenate(bins), np.concatenate(present)
 
 
@@ -146,7 +148,7 @@ def _adversary_targets(job: Job, seen: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def _input_weights(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights:
     weights = fit_scaling(raw, baseline, logarithmic)
-    swings = np.concatenate([safety.swing(*scale(weights, chunk, baseline, logarithmic)) for chunk in chunks(raw)])
+    swings = safety.swing(*pooled(weights, raw, baseline, logarithmic))
     return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0) | safety.fit_stillness(swings)
 
 

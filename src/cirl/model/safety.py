@@ -115,10 +115,10 @@ def fit_novelty(task: np.ndarray, errors: np.ndarray | None, classes: np.ndarray
 
 
 def swing(values: Array, present: Array) -> Array:
-    """(batch,): how much scaled recordings move, as the mean of their channels' variances."""
+    """(batch,): how much pooled recordings move, as the mean of their channels' variances."""
     xp = values.__array_namespace__()
     deviation = (values - present_mean(values, present, 2)) * present
-    return xp.mean(present_mean(deviation * deviation, present, 2), axis=(1, 2)) + 1e-9
+    return xp.mean(deviation * deviation, axis=(1, 2)) + 1e-9
 
 
 def stillness(weights: Weights, swing: Array) -> Array:

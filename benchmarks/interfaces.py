@@ -2,7 +2,7 @@
 
 usage: python benchmarks/interfaces.py [SIZE ...]    (a size is RECORDINGSxCHANNELSxSTEPS)
 
-Cold is a first run with an empty cache of compiled programs. A library call is timed in a process that has imported cirl.
+Cold is a first run with an empty cache of compiled programs. Library calls are timed after one to warm up.
 """
 
 import os

@@ -22,7 +22,7 @@ def test_metrics_agree_with_scikit_learn(seed, classes):
     probabilities = rng.dirichlet(np.ones(classes), len(truth)).round(1)  # rounding makes ties
     predicted = probabilities.argmax(1)
     ours = metrics.per_class(truth, predicted, classes)
-    theirs = reference.precision_recall_fscore_support(truth, predicted, zero_division=0)
+    theirs = reference.precision_recall_fscore_support(truth, predicted, average=None, zero_division=0)
     np.testing.assert_allclose([ours["precision"], ours["recall"], ours["f1"]], theirs[:3])
     assert metrics.macro_f1(truth, predicted) == pytest.approx(theirs[2].mean())
     assert np.array_equal(metrics.confusion(truth, predicted, classes), reference.confusion_matrix(truth, predicted))

@@ -127,7 +127,7 @@ def _readers(chain: Chain, inputs: np.ndarray, target: np.ndarray, removed: np.n
         origin = np.zeros(len(chosen)) if target.shape[1] > 1 else means[1]
         fitted = discriminate(view - origin, origin, target, means[: target.shape[1]], noise, _SHRINKAGES)
         candidates.append(np.zeros((len(old), *fitted.shape[1:])))
-        candidates[-1][np.append(chosen, -1)] = fitted
+        candidates[-1][np.r_[chosen.astype(int), -1]] = fitted
     return np.concatenate(candidates, axis=2)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_diag
+from scipy.sparse import block_diag, coo_array
 
 from cirl.study.design import Design
 from cirl.study.features import Confounder
@@ -46,7 +46,7 @@ def partial_confounder_test(
     def explained_at(level: _Level) -> Callable[[np.ndarray], float]:
         # A slope for each class: humidity may push one class up and its neighbour down.
         parts = members(level.classes)
-        axes = block_diag([_axes(level.confounder[part]) for part in parts], format="csr").T
+        axes = block_diag([coo_array(_axes(level.confounder[part])) for part in parts], format="csr").T
         place = np.concatenate(parts)
         return lambda order: np.sum((axes @ level.output[order[place]]) ** 2)
 

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cirl import CIRLClassifier, CirlError, CIRLRegressor
 from cirl.errors import CirlWarning
-from cirl.model.settings import Settings
+from cirl.model.settings import Settings, View
+from cirl.model.views import VIEWS
 
 
 @parametrize_with_checks([CIRLClassifier(random_state=0), CIRLRegressor(random_state=0)])
@@ -25,6 +27,10 @@ def test_scikit_learn_contract(estimator, check):
 
 def test_estimator_and_settings_share_their_defaults():
     assert Settings().model_dump().items() <= CIRLClassifier().get_params().items()
+
+
+def test_the_settings_offer_every_view_and_no_other():
+    assert get_args(View) == tuple(VIEWS)
 
 
 def test_one_seed_gives_one_result_and_survives_pickling(toy):

@@ -6,13 +6,12 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.model import features, safety
-from cirl.model.arrays import Weights, softmax
+from cirl.model.arrays import Weights, in_float32, softmax
 from cirl.model.chain import Chain
 from cirl.model.fitting import Job, descend, pooled, sequences, summaries_of
 from cirl.model.folds import testable
-from cirl.model.linear import apply, ridge
+from cirl.model.linear import apply, as_weights, layer_of, ridge, with_intercept
 from cirl.model.members import discriminate
-from cirl.model.memory import with_intercept
 from cirl.model.mixing import Mixture, mix
 from cirl.model.scoring import HeldOut
 from cirl.model.solving import task_code
@@ -51,7 +50,7 @@ def _solve_again(chain: Chain, job: Job) -> Chain:
         spanning = np.vstack([inputs, typical])
         encoder, head, _ = task_code(mixture, spanning, least=chain.network.task_width)
         chain = _with_task_code(chain, encoder, head, spanning)
-    return replace(chain, weights=chain.weights | {name: value.astype(np.float32) for name, value in moved.items()})
+    return replace(chain, weights=chain.weights | in_float32(moved))
 
 
 def _shared_shift(offsets: np.ndarray, gain: np.ndarray) -> np.ndarray:
@@ -68,7 +67,7 @@ def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) ->
     outputs = np.zeros((len(inputs), *readers.shape[1:]))
     for fold in np.unique(folds):
         reader = _readers(chain, inputs[folds != fold], target[folds != fold], removed)
-        outputs[folds == fold] = np.tensordot(inputs[folds == fold], reader[:-1], 1) + reader[-1]
+        outputs[folds == fold] = apply(reader, inputs[folds == fold])
     prior = np.append([0.5, 1.0], np.full(readers.shape[2] - 2, 2 / (readers.shape[2] - 2)))
     if job.examples.classes_in(np.arange(len(folds))).all() and testable(job.examples.strata, folds).all():
         views = {name: view.columns(chain.channels, job.rng) for name, view in VIEWS.items() if not view.stepped}
@@ -85,14 +84,10 @@ def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) ->
 def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs: np.ndarray) -> Chain:
     """The decoder and the novelty check keep reading the old code, as the new one best gives it on `inputs`."""
     weights, width = chain.weights, chain.network.task_width
-    old = np.vstack([weights["encoder.code.weight"], weights["encoder.code.bias"]])
+    old = layer_of(weights, "encoder.code")
     back = ridge(apply(encoder, inputs), apply(old[:, :width], inputs), 0)
     decoder, whole = weights["decoder.code.weight"], np.hstack([encoder, old[:, width:]])
     changed = {
-        "encoder.code.weight": whole[:-1],
-        "encoder.code.bias": whole[-1],
-        "head.out.weight": head[:-1],
-        "head.out.bias": head[-1],
         "decoder.code.weight": np.vstack([back[:-1] @ decoder[:width], decoder[width:]]),
         "decoder.code.bias": weights["decoder.code.bias"] + back[-1] @ decoder[:width],
         "novelty.whitening": back[:-1] @ weights["novelty.whitening"],
@@ -101,7 +96,7 @@ def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs:
     weights = {
         name: value for name, value in weights.items() if not name.startswith(("encoder.gain", "encoder.offset"))
     }
-    weights |= {name: value.astype(np.float32) for name, value in changed.items()}
+    weights |= in_float32(changed) | as_weights({"encoder.code": whole, "head.out": head})
     return replace(chain, network=replace(chain.network, task_width=encoder.shape[1], gated=False), weights=weights)
 
 
@@ -114,7 +109,7 @@ def _readers(chain: Chain, inputs: np.ndarray, target: np.ndarray, removed: np.n
     """(features + 1, outputs, candidates): the old reader, then those that blend the memory with these recordings."""
     weights, design = chain.weights, with_intercept(target)
     chosen, view = weights["memory.columns"], inputs[:, weights["memory.columns"]]
-    old = np.vstack([weights["encoder.code.weight"], weights["encoder.code.bias"]])[:, : chain.network.task_width]
+    old = layer_of(weights, "encoder.code")[:, : chain.network.task_width]
     old = old @ weights["head.out.weight"]
     old[-1] += weights["head.out.bias"]
     unshifted = np.vstack([old[:-1], old[-1] + removed @ old[:-1]])  # the shift may have been chance

@@ -13,6 +13,11 @@ def part(weights: Weights, prefix: str) -> Weights:
     return {name: value for name, value in weights.items() if name.startswith(prefix)}
 
 
+def in_float32(weights: Weights) -> Weights:
+    """Weights are fitted in double precision and stored in single."""
+    return {name: value.astype(np.float32) for name, value in weights.items()}
+
+
 def inverse_or_zero(spread: np.ndarray, least: float | np.ndarray = 1e-9) -> np.ndarray:
     """1 / spread, and 0 for what never varied in training, so that it is ignored when it varies later."""
     return np.divide(1, spread, out=np.zeros_like(spread), where=spread > least)

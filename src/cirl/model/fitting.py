@@ -44,8 +44,8 @@ class Job:
 def fit_default(job: Job, given: Weights) -> Fit:
     """Summarise each recording, solve the network's weights, and refine them in the training loop if asked."""
     raw, examples = job.raw, job.examples
-    weights = given | _input_weights(raw, job.baseline, logarithmic=True)
-    front, bins = fit_bins(*pooled(weights, raw, job.baseline))
+    weights, binned = _fit_inputs(raw, job.baseline, logarithmic=True)
+    front, bins = fit_bins(*binned)
     swapped = examples.design(np.arange(len(raw)), job.settings).swaps(bins, job.rng)
     summaries = [summaries_of(front, copy) for copy in (bins, *swapped)]
     standardising, views = fit_views(summaries[0], raw.shape[1], job.rng)
@@ -54,7 +54,9 @@ def fit_default(job: Job, given: Weights) -> Fit:
     front |= remember(summaries[0], inputs, examples.target, raw.shape[1], job.rng)
     mixture = mix([inputs, *others], views, examples, job.settings, job.rng)
     solution = solve(inputs, raw.shape[1], examples, mixture)
-    chain = Chain(raw.shape[1], raw.shape[2], job.baseline, solution.network, weights | front | solution.weights)
+    chain = Chain(
+        raw.shape[1], raw.shape[2], job.baseline, solution.network, given | weights | front | solution.weights
+    )
     history = mixture.history
     if job.settings.refine_epochs:
         nothing = np.zeros(len(raw), bool)
@@ -73,7 +75,7 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     _, channels, steps = raw.shape
     task, rest, rebuilt = (32, 20, channels) if settings.invariant else (52, 0, 0)
     network = Network(steps, channels, examples.target.shape[1], task, rest, rebuilt, (256, 128, 64), (256, 128), 0.3)
-    weights = given | _input_weights(raw[~held_out], job.baseline, logarithmic=False) | network.initial_weights(job.rng)
+    weights = given | _fit_inputs(raw[~held_out], job.baseline, logarithmic=False)[0] | network.initial_weights(job.rng)
     chain = Chain(channels, steps, job.baseline, network, weights)
     chain, history = descend(job, chain, sequences(chain, raw), held_out, settings.max_epochs)
 
@@ -146,10 +148,12 @@ def _adversary_targets(job: Job, seen: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.concatenate(traces, axis=2), np.hstack(values)
 
 
-def _input_weights(raw: np.ndarray, baseline: int, logarithmic: bool) -> Weights:
+def _fit_inputs(raw: np.ndarray, baseline: int, logarithmic: bool) -> tuple[Weights, tuple[np.ndarray, np.ndarray]]:
+    """The scaling and the limits of a healthy recording, and the recordings as `pooled` gives them."""
     weights = fit_scaling(raw, baseline, logarithmic)
-    swings = safety.swing(*pooled(weights, raw, baseline, logarithmic))
-    return weights | safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0) | safety.fit_stillness(swings)
+    binned = pooled(weights, raw, baseline, logarithmic)
+    weights |= safety.fit_faults(raw, weights["scaling.gain"][:, 0] > 0) | safety.fit_stillness(safety.swing(*binned))
+    return weights, binned
 
 
 def _fit_novelty(examples: Examples, task: np.ndarray, rows: np.ndarray, errors: np.ndarray | None) -> Weights:

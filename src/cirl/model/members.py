@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from cirl.model.arrays import present_mean, split_missing
+from cirl.model.linear import with_intercept
 
 _ADVERSARY_RIDGE = 5e-4  # a share of the confounder's variance
 _GROUP_PRIOR = 60.0  # recordings; a group's own offset is half believed once it has this many
@@ -95,7 +96,7 @@ def _filled(confounders: np.ndarray, target: np.ndarray) -> np.ndarray:
     """A missing value becomes what its label leads one to expect, so that it teaches the adversary nothing."""
     values, present = split_missing(confounders)
     mean = present_mean(values, present, 0)[0]
-    basis = target if target.shape[1] > 1 else np.vander(target[:, 0], 2)
+    basis = with_intercept(target)
     for column in np.flatnonzero(~present.all(axis=0)):
         known = present[:, column] > 0
         slopes = np.linalg.lstsq(basis[known], values[known, column] - mean[column])[0]

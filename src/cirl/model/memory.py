@@ -5,14 +5,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from cirl.model.arrays import Weights
 from cirl.model.features import columns
+from cirl.model.linear import with_intercept
 from cirl.model.views import MAX_WIDTH, some
 
 _FACTORS = 48
-
-
-def with_intercept(target: np.ndarray) -> np.ndarray:
-    """What multiplies `memory.means` to give the summary expected of each label."""
-    return target if target.shape[1] > 1 else np.vander(target[:, 0], 2)
 
 
 def remember(

@@ -7,6 +7,7 @@ import numpy as np
 from cirl.model.arrays import softmax
 from cirl.model.examples import Examples
 from cirl.model.folds import testable
+from cirl.model.linear import apply
 from cirl.model.members import fit_members
 from cirl.model.scoring import HeldOut
 from cirl.model.settings import Settings
@@ -93,7 +94,7 @@ def _fit_and_hold_out(
         for (seen, held), design, present in zip(splits, designs, classes, strict=True):
             reader = fit_members(copies[0, seen], design, *options)
             answers.append(np.zeros((len(copies), len(held), *readers[name].shape[1:]), np.float32))
-            answers[-1][:, :, present] = np.tensordot(copies[:, held], reader[:-1], 1) + reader[-1]
+            answers[-1][:, :, present] = apply(reader, copies[:, held])
         outputs.append(np.concatenate(answers, axis=1))
     known = np.repeat(classes, [len(held) for _, held in splits], axis=0)
     return readers, np.concatenate(outputs, axis=3), known, np.concatenate([held for _, held in splits])

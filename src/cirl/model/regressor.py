@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cirl.errors import CirlError
-from cirl.model.arrays import Weights
+from cirl.model.arrays import Weights, in_float32
 from cirl.model.estimator import CIRLEstimator
 
 _BANDS = 4
@@ -25,7 +25,7 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
             raise CirlError(f"All {len(values)} sample(s) have the label {values[0]:g}, so there is nothing to learn.")
         scaling = {"target.mean": values.mean(keepdims=True), "target.spread": values.std(keepdims=True)}
         target = (values[:, None] - values.mean()) / values.std()
-        return target, _bands(values), {name: value.astype(np.float32) for name, value in scaling.items()}
+        return target, _bands(values), in_float32(scaling)
 
     def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, weights = _quantities(labels), self.chain_.weights

@@ -5,7 +5,7 @@ from operator import and_
 
 import numpy as np
 
-from cirl.model.arrays import Array, Weights, chunks, inverse_or_zero, present_mean, split_missing
+from cirl.model.arrays import Array, Weights, chunks, in_float32, inverse_or_zero, present_mean, split_missing
 
 STATUSES = ("ok", "unfamiliar", "sensor-fault")
 _REFUSED = 0.02
@@ -111,7 +111,7 @@ def fit_novelty(task: np.ndarray, errors: np.ndarray | None, classes: np.ndarray
     )
     weights["novelty.threshold"] = np.zeros(1)
     weights["novelty.threshold"] += threshold(novelty(weights, task, errors))
-    return {name: value.astype(np.float32) for name, value in weights.items()}
+    return in_float32(weights)
 
 
 def swing(values: Array, present: Array) -> Array:

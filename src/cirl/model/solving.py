@@ -9,7 +9,7 @@ from cirl.model.arrays import Weights, present_mean, split_missing
 from cirl.model.examples import Examples
 from cirl.model.features import CLIP, REBUILT_PER_CHANNEL, columns
 from cirl.model.gate import fit_gate
-from cirl.model.linear import apply, ridge
+from cirl.model.linear import apply, as_weights, ridge
 from cirl.model.mixing import Mixture
 from cirl.model.network import Network
 from cirl.model.scoring import HeldOut
@@ -33,7 +33,7 @@ class Solution:
 
 def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixture) -> Solution:
     encoder, head, held_task = task_code(mixture, features)
-    task = features @ encoder[:-1] + encoder[-1]
+    task = apply(encoder, features)
     task[mixture.rows] = held_task  # the decoder must learn from codes as noisy as new recordings' will be
     sources = columns(channels, "levels", "shapes", "roughness")
     inputs = features[:, sources].astype(float)
@@ -65,14 +65,8 @@ def solve(features: np.ndarray, channels: int, examples: Examples, mixture: Mixt
 
     whole_rest = np.zeros((len(encoder), rest.shape[1]))
     whole_rest[np.append(sources, -1)] = rest
-    weights: Weights = {"decoder.offset": np.zeros(rebuilt.shape[1], np.float32)}
-    for name, layer in {
-        "encoder.code": np.hstack([encoder, whole_rest]),
-        "head.out": head,
-        "decoder.code": decoder,
-        **gate,
-    }.items():
-        weights |= {f"{name}.weight": layer[:-1].astype(np.float32), f"{name}.bias": layer[-1].astype(np.float32)}
+    layers = {"encoder.code": np.hstack([encoder, whole_rest]), "head.out": head, "decoder.code": decoder, **gate}
+    weights = as_weights(layers) | {"decoder.offset": np.zeros(rebuilt.shape[1], np.float32)}
     network = Network(
         1, features.shape[1], head.shape[1], encoder.shape[1], rest.shape[1], rebuilt.shape[1], gated=bool(gate)
     )

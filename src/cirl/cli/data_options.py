@@ -53,17 +53,19 @@ class DataOptions(Options):
 
     def save(self, file: Path, recordings: "Recordings") -> None:
         """Write the settings that read these recordings, each under its explanation. A `[model]` table is kept."""
+        model = settings_table(file if file.exists() else self.settings, "model")
+        write_file(file, self.as_toml(file.parent, recordings, model))
+
+    def as_toml(self, folder: Path, recordings: "Recordings", model: dict[str, Any]) -> str:
+        """The text of a settings file in `folder`, from which it names other files."""
         given, reading = self.given(), recordings.reading
         values = reading["learned"] | reading | {name: given[name] for name in _AS_TYPED if name in given}
         lines = ["[data]", *["regression = true"] * reading["regression"]]
         for name, field in Options.model_fields.items():
-            value = (
-                os.path.relpath(values[name], file.parent) if name in _SHEETS and name in values else values.get(name)
-            )
+            value = os.path.relpath(values[name], folder) if name in _SHEETS and name in values else values.get(name)
             line = f"# {name} =" if value is None else tomli_w.dumps({name: value}).rstrip()
             lines += ["", f"# {field.description}", line]
-        model = settings_table(file if file.exists() else self.settings, "model")
-        write_file(file, "\n".join([*lines, "", tomli_w.dumps({"model": model}) if model else ""]))
+        return "\n".join([*lines, "", tomli_w.dumps({"model": model}) if model else ""])
 
 
 def settings_table(file: Path | None, name: str) -> dict[str, Any]:

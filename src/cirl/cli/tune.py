@@ -2,20 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
-from uuid import uuid4
-
-import tomli_w
 
 from cirl.cli.console import printable, progress
 from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
 from cirl.cli.work_options import WorkOptions, check_resumable
-from cirl.output import as_csv, write_file, write_files
-
-if TYPE_CHECKING:
-    from cirl.recordings import Recordings
-    from cirl.workflow import ModelSettings
+from cirl.output import as_csv, write_files
 
 
 def tune(
@@ -55,7 +47,7 @@ def tune(
         {
             out / "trials.csv": as_csv(found.trials),
             out / "results.json": json.dumps(found.results, indent=2, allow_nan=False) + "\n",
-            file: _settings_text(out, found.settings, data, recordings),
+            file: data.as_toml(out, recordings, found.settings.model_dump(exclude_unset=True, exclude_none=True)),
         }
     )
 
@@ -65,14 +57,3 @@ def tune(
     for name, value in best["settings"].items():
         lines.append(f"  {name} = {', '.join(value) if isinstance(value, list) else f'{value:.3g}'}")
     print(printable("\n".join([*lines, found.results["caution"], f"Train with: --settings {file}"])))
-
-
-def _settings_text(out: Path, settings: "ModelSettings", data: DataOptions, recordings: "Recordings") -> bytes:
-    """`DataOptions.save` adds its table to a file, and gives paths from that file's folder."""
-    draft = out / f".{uuid4().hex}.partial"
-    try:
-        write_file(draft, tomli_w.dumps({"model": settings.model_dump(exclude_unset=True, exclude_none=True)}))
-        data.save(draft, recordings)
-        return draft.read_bytes()
-    finally:
-        draft.unlink(missing_ok=True)

@@ -125,7 +125,7 @@ def test_a_settings_file_sets_the_model_and_options_override_it(run, model, tmp_
     (tmp_path / "s.toml").write_text("[data]\nlength = 20\n[model]\nshrinkage = 2.0\nseed = 4\n")
     run("train", model.parent / "data", "--settings", tmp_path / "s.toml", "--seed", 5, "--out", tmp_path / "n.cirl")
     fitted = load(tmp_path / "n.cirl")
-    assert (fitted.shrinkage, fitted.random_state, fitted.chain_.steps) == (2.0, 5, 20)
+    assert (fitted.shrinkage, fitted.random_state, fitted.pipeline_.steps) == (2.0, 5, 20)
 
 
 def test_regression_reads_quantities_from_folder_names(run, tmp_path):

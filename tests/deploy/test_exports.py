@@ -104,8 +104,10 @@ def test_the_probes_meet_every_status_and_an_undecided_answer(source):
     ],
 )
 def test_an_export_that_differs_from_the_model_is_refused(source, prepare, weight, factor, tmp_path, build):
-    model, chain = copy(source.model), source.model.chain_
-    model.chain_ = replace(chain, weights=chain.weights | {weight: np.float32(factor) * chain.weights[weight]})
+    model, pipeline = copy(source.model), source.model.pipeline_
+    model.pipeline_ = replace(
+        pipeline, weights=pipeline.weights | {weight: np.float32(factor) * pipeline.weights[weight]}
+    )
     wrong = Source(model)
     wrong.check = source.check
     with pytest.raises(CirlError, match=r"(?i)nothing was written"):

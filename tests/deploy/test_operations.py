@@ -90,12 +90,12 @@ def test_an_operation_that_cannot_be_written_is_named():
 
 
 def test_memory_is_reused():
-    def chain(x):
+    def pipeline(x):
         for _ in range(10):
             x = x @ np.ones((8, 8), np.float32)
         return [x]
 
-    outputs = trace(chain, SHAPE)
+    outputs = trace(pipeline, SHAPE)
     assert sum(node.op == "matmul" for node in in_order(outputs)) == 10
     assert plan(outputs).floats == 2 * 24
 

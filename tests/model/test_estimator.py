@@ -91,7 +91,7 @@ def test_lengths_unrelated_to_the_label_are_padded_and_not_cut(toy):
     X, y, _ = toy(steps=30)
     ragged = [each[:, : 20 + 10 * (row // 3 % 2)] for row, each in enumerate(X)]
     model = CIRLClassifier(length=170, random_state=0).fit(ragged, y)
-    assert model.chain_.steps == 30
+    assert model.pipeline_.steps == 30
     assert model.score(ragged, y) > 0.9
 
 

@@ -82,7 +82,7 @@ def test_a_foreign_file_is_refused_and_runs_no_code(tmp_path):
 )
 def test_a_sound_file_of_unsound_weights_is_refused(saved, tmp_path, spoil):
     model = load(saved)
-    spoil(model.chain_.weights)
+    spoil(model.pipeline_.weights)
     model.save(tmp_path / "odd.cirl")
     with pytest.raises(CirlError, match="not a cirl model"):
         load(tmp_path / "odd.cirl")

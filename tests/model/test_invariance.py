@@ -38,7 +38,7 @@ def test_a_probe_finds_humidity_before_the_encoder_and_in_its_own_code_but_not_i
 
 def test_predictions_come_from_z_task_alone(acetone):
     model, new = acetone
-    np.testing.assert_array_equal(model.chain_.answer(model.transform(new.X)), model.predict_proba(new.X))
+    np.testing.assert_array_equal(model.pipeline_.answer(model.transform(new.X)), model.predict_proba(new.X))
 
 
 def test_probabilities_are_calibrated_on_new_days(acetone):

@@ -6,9 +6,9 @@ import jax
 import numpy as np
 import pytest
 
-from cirl.model.layers import convolve, convolve_transposed
-from cirl.model.losses import Batch, losses, task_loss
-from cirl.model.network import Network
+from cirl.model.neural.layers import convolve, convolve_transposed
+from cirl.model.neural.losses import Batch, losses, task_loss
+from cirl.model.neural.network import Network
 
 NETWORK = Network(13, 2, 3, 4, 2, 2, filters=(6, 5, 4), head=(8,), adversary=(8, 16))
 RECONSTRUCTION, TASK, CONFOUNDER = range(3)

@@ -20,7 +20,7 @@ def model(data):
 
 
 def test_it_has_the_papers_sizes(model, data):
-    shapes = {name: value.shape for name, value in model.chain_.weights.items()}
+    shapes = {name: value.shape for name, value in model.pipeline_.weights.items()}
     assert [shapes[f"encoder.{depth}.kernel"] for depth in range(3)] == [(3 * 3, 256), (3 * 256, 128), (3 * 128, 64)]
     assert [shapes[f"decoder.{depth}.kernel"] for depth in range(3)] == [(256, 3 * 3), (128, 3 * 256), (64, 3 * 128)]
     assert [shapes[f"head.{name}.weight"] for name in ("0", "1", "out")] == [(32, 256), (256, 128), (128, 3)]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -> None:
-    """Write a model as ONNX or C: the whole chain, from raw values to an answer and a status.
+    """Write a model as ONNX or C: the whole pipeline, from raw values to an answer and a status.
 
     Each export must answer as the model does before anything is written.
 

@@ -47,5 +47,5 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
     for names, rows in table.groupby("faulty_channels") if "faulty_channels" in table else ():
         if names:
             say(f"Sensor fault in {names}: {len(rows)} recording(s), the first {rows['recording'].iloc[0]}.", "yellow")
-    if (longer := sum(each.shape[1] > fitted.chain_.steps for each in recordings.X)) > 0:
-        say(f"Note: the model reads {fitted.chain_.steps} steps, so it left the end of {longer} longer recordings.")
+    if (longer := sum(each.shape[1] > fitted.pipeline_.steps for each in recordings.X)) > 0:
+        say(f"Note: the model reads {fitted.pipeline_.steps} steps, so it left the end of {longer} longer recordings.")

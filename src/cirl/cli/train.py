@@ -27,7 +27,7 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
     with progress("Training") as update:
         fitted = workflow.train(recordings, settings, update)
     fitted.save(out)
-    steps = fitted.chain_.steps
+    steps = fitted.pipeline_.steps
     if longer := sum(each.shape[1] > steps for each in recordings.X):
         say(f"Note: the model reads {steps} steps, so it left the end of {longer} longer recordings. See --length.")
     say(f"Wrote {out}. `cirl evaluate` on the same data says whether to believe it.")

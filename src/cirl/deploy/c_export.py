@@ -15,7 +15,7 @@ from cirl.deploy.checking import Agreement, Check
 from cirl.deploy.exporting import Export, Place, Source
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.model.chain import Verdict
+from cirl.model.pipeline import Verdict
 from cirl.model.safety import STATUSES
 from cirl.output import check_writable
 
@@ -25,7 +25,7 @@ _LIBM_BYTES, _BYTES_A_LINE, _STACK_BYTES = 10_240, 20, 1024
 
 
 def export_c(model: CIRLEstimator, folder: Place) -> Export:
-    """Write the whole chain as C, with a header, an example and a self-test. Any C compiler here checks it."""
+    """Write the whole pipeline as C, with a header, an example and a self-test. Any C compiler here checks it."""
     return prepare_c(Source(model), Path(folder)).write()
 
 

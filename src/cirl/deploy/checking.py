@@ -8,8 +8,8 @@ import numpy as np
 from cirl.deploy.probes import probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.model.chain import Chain, Verdict
 from cirl.model.inputs import padded
+from cirl.model.pipeline import InferencePipeline, Verdict
 from cirl.model.safety import STATUSES
 
 TOLERANCE = 1e-4
@@ -37,13 +37,13 @@ class Check:
 
     @classmethod
     def of(cls, model: CIRLEstimator) -> Self:
-        chain, (ordinary, damaged) = model.chain_, probes(model)
+        pipeline, (ordinary, damaged) = model.pipeline_, probes(model)
         with np.errstate(over="ignore"):
             raw = np.concatenate([ordinary, damaged]).astype(np.float32)
-            expected, single = (_verdict(chain, raw, precision) for precision in (np.float64, np.float32))
+            expected, single = (_verdict(pipeline, raw, precision) for precision in (np.float64, np.float32))
         scale = np.ones_like(expected.answer)
-        if "target.spread" in chain.weights:
-            scale = np.maximum(np.abs(expected.answer), chain.weights["target.spread"])
+        if "target.spread" in pipeline.weights:
+            scale = np.maximum(np.abs(expected.answer), pipeline.weights["target.spread"])
         # A damaged recording on which the model itself wavers in float32 says nothing of an export.
         steady = (np.abs(single.answer - expected.answer) < TOLERANCE / 10 * scale).all(axis=1)
         steady[: len(ordinary)] = True
@@ -80,6 +80,6 @@ class Check:
         return Agreement(difference, len(self.raw), tuple(STATUSES[code] for code in np.unique(expected.status)))
 
 
-def _verdict(chain: Chain, raw: np.ndarray, precision: type) -> Verdict:
-    verdicts = [chain.verdict(each.astype(precision)) for each in chain.batches(padded(raw, chain.steps))]
+def _verdict(pipeline: InferencePipeline, raw: np.ndarray, precision: type) -> Verdict:
+    verdicts = [pipeline.verdict(each.astype(precision)) for each in pipeline.batches(padded(raw, pipeline.steps))]
     return Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))

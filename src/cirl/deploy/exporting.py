@@ -14,7 +14,7 @@ from cirl.deploy.graph import Node
 from cirl.deploy.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
-from cirl.model.chain import Verdict
+from cirl.model.pipeline import Verdict
 from cirl.model.safety import STATUSES
 from cirl.output import write_files
 
@@ -47,13 +47,13 @@ class Source:
     @cached_property
     def outputs(self) -> list[Node]:
         """In the order of `Verdict`."""
-        chain = self.model.chain_
+        pipeline = self.model.pipeline_
 
         def verdict(raw: Array) -> Verdict:
             xp = raw.__array_namespace__()
-            return chain.verdict(xp.where(xp.isfinite(raw), raw, np.nan))  # as the library takes its input
+            return pipeline.verdict(xp.where(xp.isfinite(raw), raw, np.nan))  # as the library takes its input
 
-        return trace(verdict, (1, chain.channels, chain.steps))
+        return trace(verdict, (1, pipeline.channels, pipeline.steps))
 
     @cached_property
     def check(self) -> Check:
@@ -66,8 +66,8 @@ class Source:
             "channels": list(model.channels_),
             "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
             "statuses": list(STATUSES),
-            "steps": model.chain_.steps,
-            "baseline": model.chain_.baseline,
+            "steps": model.pipeline_.steps,
+            "baseline": model.pipeline_.baseline,
             "step_seconds": model.step_seconds_,
             "sample_rate_hz": model.step_seconds_ and 1 / model.step_seconds_,
         }

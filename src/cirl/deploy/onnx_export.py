@@ -9,12 +9,12 @@ import numpy as np
 from cirl.deploy.exporting import Export, Place, Source
 from cirl.errors import require
 from cirl.model import CIRLEstimator
-from cirl.model.chain import Verdict
+from cirl.model.pipeline import Verdict
 from cirl.output import check_writable
 
 
 def export_onnx(model: CIRLEstimator, file: Place) -> Export:
-    """Write the whole chain, from raw values to an answer and a status, once it has answered as `model` does."""
+    """Write the whole pipeline, from raw values to an answer and a status, once it has answered as `model` does."""
     return prepare_onnx(Source(model), Path(file)).write()
 
 

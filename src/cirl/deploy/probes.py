@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult, minimize
 from cirl.deploy.usual import usual_course
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import inverse_or_zero
-from cirl.model.chain import Chain
+from cirl.model.pipeline import InferencePipeline
 
 _MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
 _FAMILIAR = -1.0
@@ -22,11 +22,11 @@ _HALVINGS = 24
 def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
     """Ordinary and damaged raw (recordings, channels, steps). The same model always gets the same ones."""
     rng = np.random.default_rng(0)
-    varied, steps = _varied(model.chain_, rng), model.chain_.steps
+    varied, steps = _varied(model.pipeline_, rng), model.pipeline_.steps
     novelty = model.novelty(varied)
     plain = varied[novelty.argmin()]
-    plain = plain if novelty.min() < _FAMILIAR else _made_familiar(model.chain_, plain)
-    alive = int(np.argmax(model.chain_.weights["scaling.gain"][:, 0] > 0))
+    plain = plain if novelty.min() < _FAMILIAR else _made_familiar(model.pipeline_, plain)
+    alive = int(np.argmax(model.pipeline_.weights["scaling.gain"][:, 0] > 0))
     strange = plain * np.exp(
         np.linspace(0, 3, steps) * rng.normal(size=(len(plain), 1)) + rng.normal(0, 0.3, plain.shape)
     )
@@ -38,25 +38,25 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
     return np.array(ordinary), np.array([strange, flat, railed, missing, gapped, short, signed, empty])
 
 
-def _varied(chain: Chain, rng: np.random.Generator) -> np.ndarray:
+def _varied(pipeline: InferencePipeline, rng: np.random.Generator) -> np.ndarray:
     """The usual course at other sizes and levels, with more or less noise, scaled back to raw values."""
-    count = int(np.clip(_MOST_VALUES / chain.channels / chain.steps, 4, 48))
-    weights, exposed = chain.weights, np.arange(chain.steps) >= chain.baseline
+    count = int(np.clip(_MOST_VALUES / pipeline.channels / pipeline.steps, 4, 48))
+    weights, exposed = pipeline.weights, np.arange(pipeline.steps) >= pipeline.baseline
     spread = inverse_or_zero(weights["scaling.gain"], 0)
-    usual = weights["scaling.centre"] * (exposed | chain.reads_features) + usual_course(chain) * spread
+    usual = weights["scaling.centre"] * (exposed | pipeline.reads_features) + usual_course(pipeline) * spread
     size, loudness, unevenness = rng.normal([0, -3, 0], [0.3, 2, 0.5], (count, 3)).T[..., None, None]
-    level = unevenness * rng.normal(size=(count, chain.channels, 1)) * spread
-    noise = np.exp(loudness) * rng.normal(size=(count, chain.channels, chain.steps)) * spread
+    level = unevenness * rng.normal(size=(count, pipeline.channels, 1)) * spread
+    noise = np.exp(loudness) * rng.normal(size=(count, pipeline.channels, pipeline.steps)) * spread
     response = usual + (level + size * (usual - usual[:, :1])) * exposed + noise
-    logarithmic = chain.reads_features & ((weights["scaling.divides"] > 0) | (chain.baseline == 0))
-    zeroed = (weights["scaling.divides"] == 0) & (chain.baseline > 0)
+    logarithmic = pipeline.reads_features & ((weights["scaling.divides"] > 0) | (pipeline.baseline == 0))
+    zeroed = (weights["scaling.divides"] == 0) & (pipeline.baseline > 0)
     return weights["scaling.typical"] * np.where(logarithmic, np.exp(response.clip(-30, 30)), response + ~zeroed)
 
 
-def _made_familiar(chain: Chain, start: np.ndarray) -> np.ndarray:
+def _made_familiar(pipeline: InferencePipeline, start: np.ndarray) -> np.ndarray:
     """A recording moved down the slope of its novelty until the model would answer for it."""
-    unit = np.abs(chain.weights["scaling.typical"]) * inverse_or_zero(chain.weights["scaling.gain"], 0)
-    slope = jax.jit(jax.value_and_grad(lambda raw: jnp.arcsinh(chain.verdict(raw[None]).novelty[0])))
+    unit = np.abs(pipeline.weights["scaling.typical"]) * inverse_or_zero(pipeline.weights["scaling.gain"], 0)
+    slope = jax.jit(jax.value_and_grad(lambda raw: jnp.arcsinh(pipeline.verdict(raw[None]).novelty[0])))
 
     def moved(shift: np.ndarray) -> np.ndarray:
         return (start + unit * shift.reshape(start.shape)).astype(np.float32)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cirl.model.chain import Chain
 from cirl.model.features import MAX_BINS
+from cirl.model.pipeline import InferencePipeline
 
 
-def usual_course(chain: Chain) -> np.ndarray:
+def usual_course(pipeline: InferencePipeline) -> np.ndarray:
     """The training recordings' mean standardised response (channels, steps), or 0 where the model keeps none."""
-    if "features.usual" not in chain.weights:
-        return np.zeros((chain.channels, chain.steps))
-    return np.repeat(chain.weights["features.usual"][0], -(-chain.steps // MAX_BINS), axis=1)[:, : chain.steps]
+    if "features.usual" not in pipeline.weights:
+        return np.zeros((pipeline.channels, pipeline.steps))
+    return np.repeat(pipeline.weights["features.usual"][0], -(-pipeline.steps // MAX_BINS), axis=1)[:, : pipeline.steps]

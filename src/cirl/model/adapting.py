@@ -1,4 +1,4 @@
-"""Updating a fitted chain from a few labelled recordings of a new device or month."""
+"""Updating a fitted pipeline from a few labelled recordings of a new device or month."""
 
 from dataclasses import replace
 
@@ -7,12 +7,12 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.model import features, safety
 from cirl.model.arrays import Weights, in_float32, softmax
-from cirl.model.chain import Chain
 from cirl.model.fitting import Job, descend, pooled, sequences, summaries_of
 from cirl.model.folds import testable
 from cirl.model.linear import apply, as_weights, layer_of, ridge, with_intercept
 from cirl.model.members import discriminate
 from cirl.model.mixing import Mixture, mix
+from cirl.model.pipeline import InferencePipeline
 from cirl.model.scoring import HeldOut
 from cirl.model.solving import task_code
 from cirl.model.views import VIEWS
@@ -23,20 +23,20 @@ _SHARPNESS = 10.0
 _EPOCHS = 40
 
 
-def adapt(chain: Chain, job: Job) -> Chain:
-    if chain.reads_features:
-        chain = _solve_again(chain, job)
+def adapt(pipeline: InferencePipeline, job: Job) -> InferencePipeline:
+    if pipeline.reads_features:
+        pipeline = _solve_again(pipeline, job)
     elif job.examples.classes_in(np.arange(len(job.raw))).all():
-        chain = descend(job, chain, sequences(chain, job.raw), np.zeros(len(job.raw), bool), _EPOCHS)[0]
+        pipeline = descend(job, pipeline, sequences(pipeline, job.raw), np.zeros(len(job.raw), bool), _EPOCHS)[0]
     else:
         raise CirlError("The paper preset would forget a class that it is not shown. Give recordings of every class.")
-    return _familiar_with(chain, job)
+    return _familiar_with(pipeline, job)
 
 
-def _solve_again(chain: Chain, job: Job) -> Chain:
+def _solve_again(pipeline: InferencePipeline, job: Job) -> InferencePipeline:
     """Take out the shift that all classes share, then solve for `z_task` anew."""
-    weights, target = chain.weights, job.examples.target
-    summary = summaries_of(weights, features.fill(weights, *pooled(weights, job.raw, chain.baseline)))
+    weights, target = pipeline.weights, job.examples.target
+    summary = summaries_of(weights, features.fill(weights, *pooled(weights, job.raw, pipeline.baseline)))
     shift = _shared_shift(summary - with_intercept(target) @ weights["memory.means"], weights["features.gain"])
     inputs = features.expand(weights, summary - shift).astype(float)
     moved = {
@@ -46,11 +46,11 @@ def _solve_again(chain: Chain, job: Job) -> Chain:
     if testable(job.examples.strata, job.examples.folds).all() or target.shape[1] == 1 < len(set(job.examples.strata)):
         labels = np.eye(target.shape[1]) if target.shape[1] > 1 else np.array([[-1.0], [1.0]])
         typical = features.expand(weights, with_intercept(labels) @ weights["memory.means"])
-        mixture = _mixture(chain, inputs, np.mean(features.expand(weights, summary) - inputs, axis=0), job)
+        mixture = _mixture(pipeline, inputs, np.mean(features.expand(weights, summary) - inputs, axis=0), job)
         spanning = np.vstack([inputs, typical])
-        encoder, head, _ = task_code(mixture, spanning, least=chain.network.task_width)
-        chain = _with_task_code(chain, encoder, head, spanning)
-    return replace(chain, weights=chain.weights | in_float32(moved))
+        encoder, head, _ = task_code(mixture, spanning, least=pipeline.network.task_width)
+        pipeline = _with_task_code(pipeline, encoder, head, spanning)
+    return replace(pipeline, weights=pipeline.weights | in_float32(moved))
 
 
 def _shared_shift(offsets: np.ndarray, gain: np.ndarray) -> np.ndarray:
@@ -60,17 +60,17 @@ def _shared_shift(offsets: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return mean * max(0.0, 1 - chance / (np.sum((mean * gain) ** 2) + 1e-12))
 
 
-def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) -> Mixture:
+def _mixture(pipeline: InferencePipeline, inputs: np.ndarray, removed: np.ndarray, job: Job) -> Mixture:
     """The old reader, readers that blend the memory with the new recordings, and one of the new recordings alone."""
     target, folds = job.examples.target, job.examples.folds
-    readers = _readers(chain, inputs, target, removed)
+    readers = _readers(pipeline, inputs, target, removed)
     outputs = np.zeros((len(inputs), *readers.shape[1:]))
     for fold in np.unique(folds):
-        reader = _readers(chain, inputs[folds != fold], target[folds != fold], removed)
+        reader = _readers(pipeline, inputs[folds != fold], target[folds != fold], removed)
         outputs[folds == fold] = apply(reader, inputs[folds == fold])
     prior = np.append([0.5, 1.0], np.full(readers.shape[2] - 2, 2 / (readers.shape[2] - 2)))
     if job.examples.classes_in(np.arange(len(folds))).all() and testable(job.examples.strata, folds).all():
-        views = {name: view.columns(chain.channels, job.rng) for name, view in VIEWS.items() if not view.stepped}
+        views = {name: view.columns(pipeline.channels, job.rng) for name, view in VIEWS.items() if not view.stepped}
         fresh = mix([inputs] * 3, views, job.examples, job.settings.model_copy(update={"views": tuple(views)}), job.rng)
         readers = np.dstack([readers, fresh.reader])
         outputs, prior = np.dstack([outputs, fresh.outputs[np.argsort(fresh.rows)]]), np.append(prior, 1.0)
@@ -81,9 +81,11 @@ def _mixture(chain: Chain, inputs: np.ndarray, removed: np.ndarray, job: Job) ->
     return Mixture(readers @ shares, np.arange(len(folds)), truth, outputs @ shares, {}, {})
 
 
-def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs: np.ndarray) -> Chain:
+def _with_task_code(
+    pipeline: InferencePipeline, encoder: np.ndarray, head: np.ndarray, inputs: np.ndarray
+) -> InferencePipeline:
     """The decoder and the novelty check keep reading the old code, as the new one best gives it on `inputs`."""
-    weights, width = chain.weights, chain.network.task_width
+    weights, width = pipeline.weights, pipeline.network.task_width
     old = layer_of(weights, "encoder.code")
     back = ridge(apply(encoder, inputs), apply(old[:, :width], inputs), 0)
     decoder, whole = weights["decoder.code.weight"], np.hstack([encoder, old[:, width:]])
@@ -97,7 +99,9 @@ def _with_task_code(chain: Chain, encoder: np.ndarray, head: np.ndarray, inputs:
         name: value for name, value in weights.items() if not name.startswith(("encoder.gain", "encoder.offset"))
     }
     weights |= in_float32(changed) | as_weights({"encoder.code": whole, "head.out": head})
-    return replace(chain, network=replace(chain.network, task_width=encoder.shape[1], gated=False), weights=weights)
+    return replace(
+        pipeline, network=replace(pipeline.network, task_width=encoder.shape[1], gated=False), weights=weights
+    )
 
 
 def _constant(target: np.ndarray) -> np.ndarray:
@@ -105,11 +109,11 @@ def _constant(target: np.ndarray) -> np.ndarray:
     return np.ones(target.shape[1]) if target.shape[1] > 1 else np.array([0.0, 1.0])
 
 
-def _readers(chain: Chain, inputs: np.ndarray, target: np.ndarray, removed: np.ndarray) -> np.ndarray:
+def _readers(pipeline: InferencePipeline, inputs: np.ndarray, target: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """(features + 1, outputs, candidates): the old reader, then those that blend the memory with these recordings."""
-    weights, design = chain.weights, with_intercept(target)
+    weights, design = pipeline.weights, with_intercept(target)
     chosen, view = weights["memory.columns"], inputs[:, weights["memory.columns"]]
-    old = layer_of(weights, "encoder.code")[:, : chain.network.task_width]
+    old = layer_of(weights, "encoder.code")[:, : pipeline.network.task_width]
     old = old @ weights["head.out.weight"]
     old[-1] += weights["head.out.bias"]
     unshifted = np.vstack([old[:-1], old[-1] + removed @ old[:-1]])  # the shift may have been chance
@@ -131,17 +135,17 @@ def _remembered_means(weights: Weights, constant: np.ndarray) -> np.ndarray:
     return np.clip(standard, -weights["features.bound"], weights["features.bound"])
 
 
-def _familiar_with(chain: Chain, job: Job) -> Chain:
+def _familiar_with(pipeline: InferencePipeline, job: Job) -> InferencePipeline:
     """Move the classes' usual codes to the new recordings', and widen the limits until those pass."""
-    weights, target = dict(chain.weights), job.examples.target
+    weights, target = dict(pipeline.weights), job.examples.target
     weights |= safety.widened_faults(weights, job.raw)
-    encoded = chain.encode(job.raw)
+    encoded = pipeline.encode(job.raw)
     weights |= {name: np.minimum(weights[name], least) for name, least in safety.fit_stillness(encoded.swing).items()}
     if target.shape[1] > 1:
         shown = target.any(axis=0)
         centres = weights["novelty.classes"].copy()
         centres[shown] = np.linalg.pinv(target[:, shown]) @ encoded.task @ weights["novelty.whitening"]
         weights["novelty.classes"] = centres
-    scores = safety.novelty(weights, encoded.task, chain.errors(encoded)) + weights["novelty.threshold"]
+    scores = safety.novelty(weights, encoded.task, pipeline.errors(encoded)) + weights["novelty.threshold"]
     weights["novelty.threshold"] = np.maximum(weights["novelty.threshold"], np.float32(safety.threshold(scores)))
-    return replace(chain, weights=weights)
+    return replace(pipeline, weights=weights)

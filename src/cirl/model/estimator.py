@@ -17,10 +17,10 @@ from threadpoolctl import ThreadpoolController
 from cirl.errors import CirlError
 from cirl.model.adapting import adapt
 from cirl.model.arrays import Weights
-from cirl.model.chain import Chain, Verdict
 from cirl.model.examples import Examples
 from cirl.model.fitting import Job, fit_default, fit_paper
 from cirl.model.inputs import as_traces, common_steps, padded
+from cirl.model.pipeline import InferencePipeline, Verdict
 from cirl.model.ranges import fit_ranges, out_of_range, widened
 from cirl.model.safety import STATUSES
 from cirl.model.settings import Settings, View
@@ -99,8 +99,8 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         self.inseparable_ = examples.inseparable() if self.invariant else []
         self.ranges_ = fit_ranges(examples.columns, steps)
 
-        def report(chain: Chain, losses: dict[str, float]) -> None:
-            self.chain_ = chain
+        def report(pipeline: InferencePipeline, losses: dict[str, float]) -> None:
+            self.pipeline_ = pipeline
             if on_epoch:
                 on_epoch(self, losses)
 
@@ -111,16 +111,16 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
                 fit = fit_paper(job, given, _mask(validation, len(traces)))
             else:
                 fit = fit_default(job, given)
-        self.chain_, self.history_, self.view_weights_ = fit.chain, fit.history, fit.view_weights
+        self.pipeline_, self.history_, self.view_weights_ = fit.pipeline, fit.history, fit.view_weights
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """`z_task`, the code from which alone the model answers."""
-        return np.concatenate([self.chain_.encode(raw).task for raw in self._batches(X)])
+        return np.concatenate([self.pipeline_.encode(raw).task for raw in self._batches(X)])
 
     def confounder_code(self, X: Any) -> np.ndarray:
         """`z_confounder`, the code that holds the humidity and whatever else rebuilding the recording takes."""
-        return np.concatenate([self.chain_.encode(raw).rest for raw in self._batches(X)])
+        return np.concatenate([self.pipeline_.encode(raw).rest for raw in self._batches(X)])
 
     def novelty(self, X: Any) -> np.ndarray:
         """How unlike training each recording is. Above 0 its status is `unfamiliar`."""
@@ -135,7 +135,7 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         """
         answer, codes, faults, _ = self._verdict(X)
         status = np.array(STATUSES, object)[codes]
-        status[out_of_range(self.ranges_, confounder, len(codes), self.chain_.steps) & (codes == 0)] = "out-of-range"
+        status[out_of_range(self.ranges_, confounder, len(codes), self.pipeline_.steps) & (codes == 0)] = "out-of-range"
         prediction, details = self._describe(answer, refused=codes > 0)
         if faults.any():
             details["faulty_channels"] = [", ".join(np.compress(row, self.channels_)) for row in faults]
@@ -148,7 +148,7 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         rng = self._generator()
         examples = Examples.of(target, strata, confounder, None, raw.shape[2], rng)
         adapted = copy(self)
-        adapted.chain_ = adapt(self.chain_, Job(raw, self.chain_.baseline, examples, self._settings(), rng))
+        adapted.pipeline_ = adapt(self.pipeline_, Job(raw, self.pipeline_.baseline, examples, self._settings(), rng))
         adapted.ranges_ = widened(self.ranges_, fit_ranges(examples.columns, raw.shape[2]))
         return adapted
 
@@ -161,10 +161,10 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
 
     def _answers(self, X: Any) -> np.ndarray:
         task = self.transform(X)
-        return self.chain_.answer(task)
+        return self.pipeline_.answer(task)
 
     def _verdict(self, X: Any) -> Verdict:
-        verdicts = [self.chain_.verdict(raw) for raw in self._batches(X)]
+        verdicts = [self.pipeline_.verdict(raw) for raw in self._batches(X)]
         return Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))
 
     def _raw(self, X: Any) -> np.ndarray:
@@ -175,12 +175,12 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
                 f"X has {len(traces[0])} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input: one a channel, in the order of training."
             )
-        return padded(traces, self.chain_.steps)
+        return padded(traces, self.pipeline_.steps)
 
     def _batches(self, X: Any) -> Any:
         # Double precision, so that an answer does not depend on how the batch was cut.
         raw = self._raw(X)
-        return (batch.astype(float) for batch in self.chain_.batches(raw))
+        return (batch.astype(float) for batch in self.pipeline_.batches(raw))
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -214,7 +214,7 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         raise NotImplementedError
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "chain_")
+        return hasattr(self, "pipeline_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

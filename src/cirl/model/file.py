@@ -13,10 +13,10 @@ from safetensors import SafetensorError, safe_open
 
 from cirl.errors import CirlError
 from cirl.model.arrays import Weights
-from cirl.model.chain import Chain
 from cirl.model.classifier import CIRLClassifier
 from cirl.model.estimator import CIRLEstimator
-from cirl.model.network import Network
+from cirl.model.neural.network import Network
+from cirl.model.pipeline import InferencePipeline
 from cirl.model.regressor import CIRLRegressor
 from cirl.output import write_file
 
@@ -25,7 +25,7 @@ _PLAIN = ("reading_", "step_seconds_", "inseparable_", "ranges_", "view_weights_
 
 
 def save(model: CIRLEstimator, path: str | os.PathLike[str]) -> None:
-    chain, classes = model.chain_, getattr(model, "classes_", None)
+    pipeline, classes = model.pipeline_, getattr(model, "classes_", None)
     parameters = model.get_params()
     if isinstance(model.random_state, np.random.RandomState):
         parameters["random_state"] = None
@@ -33,14 +33,14 @@ def save(model: CIRLEstimator, path: str | os.PathLike[str]) -> None:
         "parameters": parameters,
         "channels": model.channels_,
         "classes": None if classes is None else {"values": classes.tolist(), "dtype": classes.dtype.str},
-        "steps": chain.steps,
-        "baseline": chain.baseline,
-        "network": asdict(chain.network),
+        "steps": pipeline.steps,
+        "baseline": pipeline.baseline,
+        "network": asdict(pipeline.network),
         "history": model.history_,
         **{name.rstrip("_"): getattr(model, name) for name in _PLAIN},
     }
     text = json.dumps(description, default=_plain)
-    weights = {name: np.ascontiguousarray(value) for name, value in chain.weights.items()}
+    weights = {name: np.ascontiguousarray(value) for name, value in pipeline.weights.items()}
     header = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(text, weights), "model": text})
     write_file(path, safetensors.numpy.save(weights, {"cirl": header}))
 
@@ -78,7 +78,9 @@ def _restore(description: dict[str, Any], weights: Weights) -> CIRLClassifier | 
     model.channels_ = tuple(description["channels"])
     model.n_features_in_ = len(model.channels_)
     network = Network(**_tuples(description["network"]))
-    model.chain_ = Chain(model.n_features_in_, description["steps"], description["baseline"], network, weights)
+    model.pipeline_ = InferencePipeline(
+        model.n_features_in_, description["steps"], description["baseline"], network, weights
+    )
     model.history_ = {name: np.array(curve) for name, curve in description["history"].items()}
     for name in _PLAIN:
         setattr(model, name, description[name.rstrip("_")])

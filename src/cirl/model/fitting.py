@@ -1,4 +1,4 @@
-"""From checked arrays to a fitted chain, for each preset."""
+"""From checked arrays to a fitted pipeline, for each preset."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,25 +8,25 @@ import numpy as np
 
 from cirl.model import features, safety
 from cirl.model.arrays import Weights, chunks, inverse_or_zero, present_mean, split_missing
-from cirl.model.chain import Chain
 from cirl.model.confounders import as_matrix, is_category
 from cirl.model.examples import Examples
 from cirl.model.folds import validation_rows
 from cirl.model.memory import remember
 from cirl.model.mixing import mix
-from cirl.model.network import Network
+from cirl.model.neural.network import Network
+from cirl.model.pipeline import InferencePipeline
 from cirl.model.scaling import fit_scaling, scale
 from cirl.model.settings import Settings
 from cirl.model.solving import solve
 from cirl.model.views import fit_bins, fit_views
 
 History = dict[str, np.ndarray]
-OnEpoch = Callable[[Chain, dict[str, float]], None]
+OnEpoch = Callable[[InferencePipeline, dict[str, float]], None]
 
 
 @dataclass(frozen=True)
 class Fit:
-    chain: Chain
+    pipeline: InferencePipeline
     history: History
     view_weights: dict[str, float]
 
@@ -54,17 +54,17 @@ def fit_default(job: Job, given: Weights) -> Fit:
     front |= remember(summaries[0], inputs, examples.target, raw.shape[1], job.rng)
     mixture = mix([inputs, *others], views, examples, job.settings, job.rng)
     solution = solve(inputs, raw.shape[1], examples, mixture)
-    chain = Chain(
+    pipeline = InferencePipeline(
         raw.shape[1], raw.shape[2], job.baseline, solution.network, given | weights | front | solution.weights
     )
     history = mixture.history
     if job.settings.refine_epochs:
         nothing = np.zeros(len(raw), bool)
-        chain, history = descend(job, chain, inputs[:, None], nothing, job.settings.refine_epochs)
-    task = chain.network.encode(chain.weights, inputs[:, None], np.ones((len(raw), 1)))[0]
+        pipeline, history = descend(job, pipeline, inputs[:, None], nothing, job.settings.refine_epochs)
+    task = pipeline.network.encode(pipeline.weights, inputs[:, None], np.ones((len(raw), 1)))[0]
     task[mixture.rows] = solution.held_task
     novelty = _fit_novelty(examples, task, mixture.rows, solution.held_errors)
-    return Fit(replace(chain, weights=chain.weights | novelty), history, mixture.view_weights)
+    return Fit(replace(pipeline, weights=pipeline.weights | novelty), history, mixture.view_weights)
 
 
 def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
@@ -76,15 +76,15 @@ def fit_paper(job: Job, given: Weights, held_out: np.ndarray | None) -> Fit:
     task, rest, rebuilt = (32, 20, channels) if settings.invariant else (52, 0, 0)
     network = Network(steps, channels, examples.target.shape[1], task, rest, rebuilt, (256, 128, 64), (256, 128), 0.3)
     weights = given | _fit_inputs(raw[~held_out], job.baseline, logarithmic=False)[0] | network.initial_weights(job.rng)
-    chain = Chain(channels, steps, job.baseline, network, weights)
-    chain, history = descend(job, chain, sequences(chain, raw), held_out, settings.max_epochs)
+    pipeline = InferencePipeline(channels, steps, job.baseline, network, weights)
+    pipeline, history = descend(job, pipeline, sequences(pipeline, raw), held_out, settings.max_epochs)
 
-    encoded = (chain.encode(chunk) for chunk in chain.batches(raw))
-    tasks, errors = zip(*((each.task, chain.errors(each)) for each in encoded), strict=True)
+    encoded = (pipeline.encode(chunk) for chunk in pipeline.batches(raw))
+    tasks, errors = zip(*((each.task, pipeline.errors(each)) for each in encoded), strict=True)
     rows = np.flatnonzero(held_out if held_out.any() else ~held_out)
     held_errors = np.concatenate(errors)[rows] if network.rebuilt else None
     novelty = _fit_novelty(examples, np.concatenate(tasks), rows, held_errors)
-    return Fit(replace(chain, weights=chain.weights | novelty), history, {})
+    return Fit(replace(pipeline, weights=pipeline.weights | novelty), history, {})
 
 
 def pooled(weights: Weights, raw: np.ndarray, baseline: int, logarithmic: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -99,34 +99,36 @@ def summaries_of(weights: Weights, bins: np.ndarray) -> np.ndarray:
     return np.concatenate([features.summarise(weights, chunk) for chunk in chunks(bins)])
 
 
-def sequences(chain: Chain, raw: np.ndarray) -> np.ndarray:
+def sequences(pipeline: InferencePipeline, raw: np.ndarray) -> np.ndarray:
     """Scaled recordings as (recordings, steps, channels), NaN where missing."""
-    scaled = (scale(chain.weights, chunk, chain.baseline, False) for chunk in chunks(raw))
+    scaled = (scale(pipeline.weights, chunk, pipeline.baseline, False) for chunk in chunks(raw))
     return np.concatenate([np.where(present > 0, values, np.nan).transpose(0, 2, 1) for values, present in scaled])
 
 
-def descend(job: Job, chain: Chain, inputs: np.ndarray, held_out: np.ndarray, epochs: int) -> tuple[Chain, History]:
-    """Run the training loop on the chain's network."""
-    from cirl.model.losses import Batch  # JAX is slow to import, and only gradient descent needs it
-    from cirl.model.training import Schedule, train
+def descend(
+    job: Job, pipeline: InferencePipeline, inputs: np.ndarray, held_out: np.ndarray, epochs: int
+) -> tuple[InferencePipeline, History]:
+    """Run the training loop on the pipeline's network."""
+    from cirl.model.neural.losses import Batch  # JAX is slow to import, and only gradient descent needs it
+    from cirl.model.neural.training import Schedule, train
 
     settings, target, on_epoch = job.settings, job.examples.target, job.on_epoch
     shares = target[~held_out].mean(axis=0)
     weight = target @ inverse_or_zero(shares * len(shares)) if len(shares) > 1 else np.ones(len(target))
     arrays = (inputs, target, weight, *_adversary_targets(job, ~held_out))
     loss_weights = settings.loss_weights
-    if chain.reads_features:  # there the weight counts swaps, which is no scale for a gradient
+    if pipeline.reads_features:  # there the weight counts swaps, which is no scale for a gradient
         loss_weights = (*loss_weights[:2], min(loss_weights[2], 0.3))
     trained, history = train(
-        chain.network,
-        {name: value for name, value in chain.weights.items() if name.startswith(("encoder.", "head.", "decoder."))},
+        pipeline.network,
+        {name: value for name, value in pipeline.weights.items() if name.startswith(("encoder.", "head.", "decoder."))},
         Batch(*(np.asarray(array, np.float32) for array in arrays)),
         held_out,
         Schedule(epochs, settings.patience, settings.rate, loss_weights, settings.balance_weights),
         job.rng,
-        on_epoch and (lambda weights, row: on_epoch(replace(chain, weights=chain.weights | weights), row)),
+        on_epoch and (lambda weights, row: on_epoch(replace(pipeline, weights=pipeline.weights | weights), row)),
     )
-    return replace(chain, weights=chain.weights | trained), history
+    return replace(pipeline, weights=pipeline.weights | trained), history
 
 
 def _adversary_targets(job: Job, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -28,7 +28,7 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
         return target, _bands(values), in_float32(scaling)
 
     def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values, weights = _quantities(labels), self.chain_.weights
+        values, weights = _quantities(labels), self.pipeline_.weights
         return (values[:, None] - weights["target.mean"]) / weights["target.spread"], _bands(values)
 
     def _describe(self, answer: np.ndarray, refused: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:

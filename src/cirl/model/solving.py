@@ -11,7 +11,7 @@ from cirl.model.features import CLIP, REBUILT_PER_CHANNEL, columns
 from cirl.model.gate import fit_gate
 from cirl.model.linear import apply, as_weights, ridge
 from cirl.model.mixing import Mixture
-from cirl.model.network import Network
+from cirl.model.neural.network import Network
 from cirl.model.scoring import HeldOut
 
 _LOSS_TOLERANCE = 1.01  # a narrower z_task may cost this much held-out loss

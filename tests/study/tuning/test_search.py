@@ -114,7 +114,7 @@ def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, who
 
 
 def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
-    from cirl.model.training import _run
+    from cirl.model.neural.training import _run
 
     settings = ModelSettings(preset="paper", invariant=False, max_epochs=3)
     cirl.tune(tiny, settings, trials=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cirl.deploy.live.onsets import Onsets
 from cirl.deploy.live.view import Cut, View
-from cirl.model.chain import Chain
+from cirl.model.pipeline import InferencePipeline
 from cirl.recordings.settings import Settings
 
 ENOUGH = 0.75
@@ -55,9 +55,9 @@ class _Piece:
 
 
 class Cutter:
-    def __init__(self, chain: Chain, settings: Settings, tell: Callable[[str], None]) -> None:
-        self._steps, self._baseline, self._settings, self._tell = chain.steps, chain.baseline, settings, tell
-        self._onsets = Onsets(chain) if chain.baseline else None
+    def __init__(self, pipeline: InferencePipeline, settings: Settings, tell: Callable[[str], None]) -> None:
+        self._steps, self._baseline, self._settings, self._tell = pipeline.steps, pipeline.baseline, settings, tell
+        self._onsets = Onsets(pipeline) if pipeline.baseline else None
         self._progress: _Progress | None = None
         self.needed_from = 0
         """The first line that may yet be part of a recording."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cirl.deploy.usual import usual_course
-from cirl.model.chain import Chain
 from cirl.model.inputs import as_traces, padded
+from cirl.model.pipeline import InferencePipeline
 
 _DEPARTURE = 4.0  # times the ambient phase's own spread, as a root mean square over the channels
 _LEAST_SPREAD = 0.02  # of training's spread, so that one count of a quiet sensor is no exposure
@@ -23,15 +23,15 @@ class Found(NamedTuple):
 
 
 class Onsets:
-    def __init__(self, chain: Chain) -> None:
-        self._chain, self._baseline, self._steps = chain, chain.baseline, chain.steps
-        self._ahead = min(max(3, chain.baseline // 3), chain.steps - chain.baseline)
-        self.slack = max(2, min(chain.baseline, chain.steps - chain.baseline) // 2)
+    def __init__(self, pipeline: InferencePipeline) -> None:
+        self._pipeline, self._baseline, self._steps = pipeline, pipeline.baseline, pipeline.steps
+        self._ahead = min(max(3, pipeline.baseline // 3), pipeline.steps - pipeline.baseline)
+        self.slack = max(2, min(pipeline.baseline, pipeline.steps - pipeline.baseline) // 2)
         """How late an exposure may be noticed."""
-        self._reach = min(_REACH, self.slack, (chain.steps - chain.baseline) // 4)
-        self._unit = chain.weights["scaling.gain"] / np.abs(chain.weights["scaling.typical"])
-        usual = usual_course(chain)
-        self._usual_onset = max(chain.baseline, self._onset(usual)) if usual.any() else chain.baseline
+        self._reach = min(_REACH, self.slack, (pipeline.steps - pipeline.baseline) // 4)
+        self._unit = pipeline.weights["scaling.gain"] / np.abs(pipeline.weights["scaling.typical"])
+        usual = usual_course(pipeline)
+        self._usual_onset = max(pipeline.baseline, self._onset(usual)) if usual.any() else pipeline.baseline
         self._last: tuple[np.ndarray, float] | None = None
 
     def forget(self) -> None:
@@ -66,7 +66,7 @@ class Onsets:
             return Found(int(starts[0]), False)
         starts = starts[starts < raw.shape[1]]
         candidates = padded(as_traces([raw[:, start : start + span] for start in starts]), self._steps)
-        return Found(int(starts[np.argmin(self._chain.verdict(candidates.astype(float)).novelty)]), True)
+        return Found(int(starts[np.argmin(self._pipeline.verdict(candidates.astype(float)).novelty)]), True)
 
     def _departures(self, values: np.ndarray) -> np.ndarray:
         """For each start, whether a steady ambient phase from there is followed by a lasting change."""

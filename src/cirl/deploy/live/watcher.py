@@ -38,7 +38,7 @@ class Watcher:
                 f"{name}: a stream has a row a step, but the model's files had a row a sensor. Add --no-sensor-rows."
             )
         self._reader = Rows(self._settings, len(model.channels_))
-        self._cutter = Cutter(model.chain_, self._settings, tell)
+        self._cutter = Cutter(model.pipeline_, self._settings, tell)
         self._head: Head | None = None
         self._rows: list[Row] = []
         self._marked = self._restarted = False
@@ -71,7 +71,7 @@ class Watcher:
     def end(self, broken: bool = False) -> list[dict[str, Any]]:
         """The stream has ended, or is `broken` off. Lines may follow, and start afresh."""
         answers = self._look(ended=True, broken=broken)
-        self._rows, self._cutter = [], Cutter(self._model.chain_, self._settings, self._tell)
+        self._rows, self._cutter = [], Cutter(self._model.pipeline_, self._settings, self._tell)
         return answers
 
     def _look(self, ended: bool = False, broken: bool = False) -> list[dict[str, Any]]:
@@ -89,9 +89,9 @@ class Watcher:
         cuts = self._cutter.cuts(view, broken)
         done = sum(row.line < self._cutter.needed_from for row in accepted)
         self._rows = accepted[max(0, done - _CONTEXT_ROWS) :]
-        if len(self._rows) > _MOST_ROWS_A_STEP * (self._model.chain_.steps + 10) and not ended:
+        if len(self._rows) > _MOST_ROWS_A_STEP * (self._model.pipeline_.steps + 10) and not ended:
             self._tell(f"{len(self._rows):,} rows made no recording, and were left out. Check the time's unit.")
-            self._rows, self._cutter = [], Cutter(self._model.chain_, self._settings, self._tell)
+            self._rows, self._cutter = [], Cutter(self._model.pipeline_, self._settings, self._tell)
         return [row for seen, alike in groupby(cuts, lambda cut: cut.view) for row in self._answer(seen, list(alike))]
 
     def _answer(self, view: View, cuts: list[Cut]) -> list[dict[str, Any]]:
@@ -105,7 +105,7 @@ class Watcher:
     def _note_header(self) -> None:
         """Where a file is a recording, a header after most of one starts the next. Elsewhere it is only a remark."""
         by_file = not self._settings.window and self._settings.phase in (None, "none")
-        self._restarted |= by_file and self.rows - self._rows_at_header >= ENOUGH * self._model.chain_.steps
+        self._restarted |= by_file and self.rows - self._rows_at_header >= ENOUGH * self._model.pipeline_.steps
         self._rows_at_header = self.rows
 
     def _is_marker(self, line: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cirl.model import features, safety
 from cirl.model.arrays import Array, Weights, chunks, present_mean, softmax
-from cirl.model.network import Network
+from cirl.model.neural.network import Network
 from cirl.model.scaling import scale
 
 
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chain:
+class InferencePipeline:
     """A fitted model of raw (batch, channels, steps) values, NaN where missing, as NumPy or JAX arrays."""
 
     channels: int

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from cirl.model.arrays import Array, Weights
-from cirl.model.layers import batch_norm, convolve, convolve_transposed, dense, leaky_relu
+from cirl.model.neural.layers import batch_norm, convolve, convolve_transposed, dense, leaky_relu
 
 _ADVERSARY_FRAMES = 16  # its last hidden layer is read as this many frames, which a transposed convolution stretches
 

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from cirl.model.arrays import Array, Weights, split_missing
-from cirl.model.network import Network
+from cirl.model.neural.network import Network
 
 
 class Batch(NamedTuple):

@@ -11,8 +11,8 @@ import numpy as np
 import optax
 
 from cirl.model.arrays import Array, Weights, part, split_missing
-from cirl.model.losses import Batch, losses, task_loss
-from cirl.model.network import Network
+from cirl.model.neural.losses import Batch, losses, task_loss
+from cirl.model.neural.network import Network
 
 BATCH_SIZE = 32
 _LOSSES = ("reconstruction", "task", "confounder", "validation_loss", "validation_score")

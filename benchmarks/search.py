@@ -16,8 +16,8 @@ import numpy as np
 import cirl
 from cirl.simulation import simulate
 from cirl.study.design import Design
-from cirl.study.tuning.objective import FOLDS, Problem, Trial, run_trial
-from cirl.study.tuning.space import Space
+from cirl.tuning.objective import FOLDS, Problem, Trial, run_trial
+from cirl.tuning.space import Space
 from cirl.workflow import ModelSettings, build
 
 

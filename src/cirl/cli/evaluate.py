@@ -52,7 +52,7 @@ def evaluate(
     trials
         With --tune, how many settings each search tries. 50 by default.
     """
-    from cirl.study.jobs import on_cluster
+    from cirl.jobs import on_cluster
 
     model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
     check_trials(trials, tune)
@@ -65,7 +65,7 @@ def evaluate(
 
 
 def check_report_folder(out: Path, inputs: list[Path]) -> None:
-    from cirl.study.ledger import FINISHED
+    from cirl.jobs.checkpoint import FINISHED
 
     if any(out.resolve() == path.resolve() for path in inputs):
         raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
@@ -88,7 +88,7 @@ def evaluate_and_report(
 
     estimator: Any = workflow.build(recordings, settings)
     if tune:
-        from cirl.study.tuning import TRIALS, Tuned
+        from cirl.tuning import TRIALS, Tuned
 
         estimator = Tuned(estimator, trials or TRIALS, fixed=sorted(settings.model_fields_set))
     with progress("Evaluating") as update:

@@ -38,8 +38,8 @@ def reproduce(
     seed
         One seed gives one result.
     """
+    from cirl import jobs, paper
     from cirl.report.paper import write_paper_report
-    from cirl.study import jobs, paper
 
     work, data = work or WorkOptions(), data or DataOptions()
     if data.given() and not paths:

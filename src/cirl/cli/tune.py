@@ -32,7 +32,7 @@ def tune(
     batch
         How many trials are proposed together, and so can run at once. Raise it for many cores.
     """
-    from cirl.study import jobs, tuning
+    from cirl import jobs, tuning
 
     model, work, data = model or ModelOptions(), work or WorkOptions(), data or DataOptions()
     settings, file = model.settings(data), out / "settings.toml"

@@ -24,7 +24,7 @@ class WorkOptions(BaseModel):
 
 def check_trials(trials: int | None, tune: bool) -> None:
     if trials is not None:
-        from cirl.study.tuning.search import check_size
+        from cirl.tuning.search import check_size
 
         if not tune:
             raise CirlError("--trials sets the size of a search. Add --tune, or leave it out.")
@@ -33,7 +33,7 @@ def check_trials(trials: int | None, tune: bool) -> None:
 
 def check_resumable(out: Path, files: Iterable[str], inputs: Sequence[Path]) -> None:
     """Refuse a folder in which these files would replace another's work, or be read as data by the next run."""
-    from cirl.study.ledger import FINISHED
+    from cirl.jobs.checkpoint import FINISHED
 
     for path in inputs:
         if out.resolve().is_relative_to(path.resolve()):

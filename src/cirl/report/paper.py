@@ -12,7 +12,7 @@ from cirl.report.drawing import PALETTE, Picture, canvas, picture
 from cirl.report.page import render, write_page
 
 if TYPE_CHECKING:
-    from cirl.study.paper import Reproduction
+    from cirl.paper import Reproduction
 
 _PANELS = {
     "Training losses": {"reconstruction": "reconstruction loss", "task": "task loss", "confounder": "adversary's loss"},

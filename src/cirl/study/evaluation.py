@@ -9,13 +9,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_regressor
 
 from cirl.errors import CirlError, CirlWarning
+from cirl.jobs import Progress, run_jobs
 from cirl.recordings.recordings import Recordings
 from cirl.study import scores
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
 from cirl.study.design import Design
 from cirl.study.fitting import Bench, parameters_named, run_task
-from cirl.study.jobs import Progress, run_jobs
 from cirl.study.plan import describe_plan, plan
 from cirl.study.provenance import as_json, fingerprint, versions
 from cirl.study.splits import Scheme

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cirl.paper import published
+from cirl.paper.experiment import Experiment
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SWEEP, Cell, swept
 from cirl.study import metrics
 from cirl.study.paired import PairedTest, paired_test
-from cirl.study.paper import published
-from cirl.study.paper.experiment import Experiment
-from cirl.study.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SWEEP, Cell, swept
 
 Outcomes = dict[Cell, dict[str, Any]]
 PROBED = ["task_mse", "task_r2", "task_r2_beyond_label", "confounder_mse", "confounder_r2"]

@@ -12,16 +12,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from cirl.errors import CirlError, CirlWarning
+from cirl.jobs.running import Progress, run_jobs
 from cirl.output import check_writable, write_file
-from cirl.study.jobs import Progress, run_jobs
-from cirl.study.provenance import as_json
 
 FINISHED = ".finished"
 Folder = str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Checkpoint:
     """A JSON file a job. With no folder, nothing is kept."""
 
     folder: Path | None = None
@@ -29,7 +28,7 @@ class Ledger:
     def run(
         self, work: Callable, shared: object, tasks: Mapping[str, object], jobs: int | None, progress: Progress | None
     ) -> dict[str, Any]:
-        """Each named task's result as JSON would give it back, whether it was found or has just been worked out."""
+        """Each named task's result, from its file if it has one. `work` must return plain JSON values."""
         results: dict[str, Any] = {}
         for name in tasks if self.folder else ():
             with suppress(FileNotFoundError, ValueError):  # a damaged entry is worked out again
@@ -38,7 +37,7 @@ class Ledger:
 
         def keep(position: int, result: object) -> None:
             name = missing[position]
-            results[name] = as_json(result)
+            results[name] = result
             if self.folder:
                 write_file(self._file(name), json.dumps(results[name]))
             if progress:
@@ -52,10 +51,10 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(folder: Folder, identity: dict[str, Any]) -> Iterator[Ledger]:
-    """The ledger under `folder`, for one run at a time. `identity` holds all that the results depend on."""
+def open_checkpoint(folder: Folder, identity: dict[str, Any]) -> Iterator[Checkpoint]:
+    """The checkpoint under `folder`, for one run at a time. `identity` holds all that the results depend on."""
     if folder is None:
-        yield Ledger()
+        yield Checkpoint()
         return
     home = Path(folder, FINISHED)
     check_writable(home / "identity.json")
@@ -67,8 +66,8 @@ def open_ledger(folder: Folder, identity: dict[str, Any]) -> Iterator[Ledger]:
         warnings.warn(f"{folder}: another run is working here. Waiting for it to end.", CirlWarning, stacklevel=1)
         lock.acquire()
     try:
-        _claim(home, as_json(identity))
-        yield Ledger(home)
+        _claim(home, identity)
+        yield Checkpoint(home)
     finally:
         lock.release()
 

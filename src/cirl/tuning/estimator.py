@@ -15,9 +15,9 @@ from cirl.model.confounders import as_columns
 from cirl.model.inputs import as_traces
 from cirl.recordings.recordings import Recordings
 from cirl.study.design import Design
-from cirl.study.tuning.objective import FOLDS, Problem
-from cirl.study.tuning.search import TRIALS, best, search
-from cirl.study.tuning.space import Space
+from cirl.tuning.objective import FOLDS, Problem
+from cirl.tuning.search import TRIALS, best, search
+from cirl.tuning.space import Space
 
 
 def _passed_on(name: str) -> Any:

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 from sklearn.base import is_regressor
 
+from cirl.jobs import Progress
+from cirl.jobs.checkpoint import Folder, open_checkpoint
 from cirl.recordings.recordings import Recordings
 from cirl.study.design import Design
-from cirl.study.jobs import Progress
-from cirl.study.ledger import Folder, open_ledger
 from cirl.study.provenance import as_json, fingerprint, versions
-from cirl.study.tuning.objective import FOLDS, Problem
-from cirl.study.tuning.search import BATCH, TRIALS, best, check_size, search
-from cirl.study.tuning.space import Space
+from cirl.tuning.objective import FOLDS, Problem
+from cirl.tuning.search import BATCH, TRIALS, best, check_size, search
+from cirl.tuning.space import Space
 from cirl.workflow import ModelSettings, build
 
 CAUTION = (
@@ -72,9 +72,9 @@ def tune(
         "batch": batch,
         "cirl": versions()["cirl"],
     }
-    with open_ledger(folder, identity) as ledger:
+    with open_checkpoint(folder, as_json(identity)) as checkpoint:
         records = search(
-            problem, space, trials, settings.seed, batch=batch, ledger=ledger, jobs=jobs, progress=progress
+            problem, space, trials, settings.seed, batch=batch, checkpoint=checkpoint, jobs=jobs, progress=progress
         )
 
     winner = best(records)

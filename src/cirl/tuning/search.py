@@ -11,10 +11,11 @@ import optuna
 from optuna.trial import TrialState, create_trial
 
 from cirl.errors import CirlError
-from cirl.study.jobs import Progress
-from cirl.study.ledger import Ledger
-from cirl.study.tuning.objective import Problem, Trial, run_trial
-from cirl.study.tuning.space import Space
+from cirl.jobs import Progress
+from cirl.jobs.checkpoint import Checkpoint
+from cirl.study.provenance import as_json
+from cirl.tuning.objective import Problem, Trial, run_trial
+from cirl.tuning.space import Space
 
 TRIALS, BATCH = 50, 4
 _MOST_TRIALS = 5000
@@ -30,7 +31,7 @@ def search(
     seed: int,
     *,
     batch: int = BATCH,
-    ledger: Ledger | None = None,
+    checkpoint: Checkpoint | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[Record]:
@@ -43,7 +44,7 @@ def search(
         points = _propose(space, records, min(batch, trials - len(records)), seed)
         bar = _bar(records)
         tasks = {f"trial-{at}": (point, bar) for at, point in enumerate(points, len(records))}
-        records += (ledger or Ledger()).run(_try, problem, tasks, jobs, update).values()
+        records += (checkpoint or Checkpoint()).run(_try, problem, tasks, jobs, update).values()
     return records
 
 
@@ -63,7 +64,7 @@ def best(records: list[Record]) -> int:
 
 def _try(problem: Problem, task: tuple[dict[str, Any], np.ndarray]) -> Record:
     point, bar = task
-    return {"point": point, **run_trial(problem, Trial(Space.settings(point), bar))}
+    return as_json({"point": point, **run_trial(problem, Trial(Space.settings(point), bar))})
 
 
 def _bar(records: list[Record]) -> np.ndarray:

@@ -12,7 +12,7 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError
-from cirl.study.cluster import Cluster
+from cirl.jobs.cluster import Cluster
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from cirl.paper.experiment import Experiment, Fold
 from cirl.study.fitting import answers, fit_on
-from cirl.study.paper.experiment import Experiment, Fold
 from cirl.study.probes import beyond_label, probe_score
+from cirl.study.provenance import as_json
 from cirl.study.splits import Split
-from cirl.study.tuning.objective import Problem
-from cirl.study.tuning.search import best, search
-from cirl.study.tuning.space import Space
+from cirl.tuning.objective import Problem
+from cirl.tuning.search import best, search
+from cirl.tuning.space import Space
 
 _PROBED_EPOCHS = {round(1.4**power) for power in range(40)}  # a probe costs more than an epoch
 _FEWEST_PROBED = 3
@@ -38,7 +39,7 @@ def run_search(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
     estimator, fold = clone(experiment.estimator).set_params(**job.settings), experiment.folds[job.fold]
     problem = Problem(estimator, experiment.design, [Split(fold.train, fold.validation)])
     records = search(problem, Space.of(estimator), job.trials, estimator.random_state)
-    return Space.settings(records[best(records)]["point"])
+    return as_json(Space.settings(records[best(records)]["point"]))
 
 
 def run_fit(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
@@ -62,7 +63,7 @@ def run_fit(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
         model, training = fit_on(experiment.estimator, job.settings, design, np.union1d(*fold[:2])), {}
     measures = training | _probes(model, experiment, fold)
     probabilities = answers(model, design, design.recordings.take(fold.test).X)
-    return {"probabilities": probabilities, "measures": measures, "epochs": epochs}
+    return as_json({"probabilities": probabilities, "measures": measures, "epochs": epochs})
 
 
 def _probes(model: Any, experiment: Experiment, fold: Fold) -> dict[str, float]:

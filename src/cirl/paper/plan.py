@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from cirl.study.paper.experiment import Experiment
-from cirl.study.paper.fits import Job
+from cirl.paper.experiment import Experiment
+from cirl.paper.fits import Job
 
 BASELINE, RECONSTRUCTION, CIRL, DEFAULT = "baseline", "with reconstruction", "CIRL", "default preset"
 SEARCHED: dict[str, dict[str, Any]] = {BASELINE: {"preset": "paper", "invariant": False}, CIRL: {"preset": "paper"}}

@@ -14,8 +14,8 @@ import cirl
 from cirl import CirlError
 from cirl.cli import main
 from cirl.errors import CirlWarning
-from cirl.study.ledger import FINISHED
-from cirl.study.tuning import search
+from cirl.jobs.checkpoint import FINISHED
+from cirl.tuning import search
 from cirl.workflow import ModelSettings
 
 FAST = ModelSettings(views=("level",))

@@ -5,7 +5,7 @@ Each is a mean and its spread over folds. Experiments and classes have the simul
 
 import pandas as pd
 
-from cirl.study.paper.plan import BASELINE, CIRL, RECONSTRUCTION
+from cirl.paper.plan import BASELINE, CIRL, RECONSTRUCTION
 
 PREFIX = "paper_own_data_"
 MACRO = "macro average"

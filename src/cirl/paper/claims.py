@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cirl.study.paper.experiment import Experiment
-from cirl.study.paper.plan import BASELINE, CIRL, RECONSTRUCTION, SWEEP, TABLE_2, swept
-from cirl.study.paper.tables import compare
+from cirl.paper.experiment import Experiment
+from cirl.paper.plan import BASELINE, CIRL, RECONSTRUCTION, SWEEP, TABLE_2, swept
+from cirl.paper.tables import compare
 
 HELD, UNCLEAR, FAILED, NOT_RUN = "held", "not shown", "did not hold", "not measured"
 # The paper has errors of 0.89 or more from z_task and 0.05 or less from z_confounder. These ask less than that.

@@ -14,9 +14,9 @@ import cirl
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, Tuned
 from cirl.model.settings import Settings
 from cirl.study.design import Design
-from cirl.study.tuning import objective, search
-from cirl.study.tuning.objective import Problem, Trial, run_trial, untied_score
-from cirl.study.tuning.space import Space
+from cirl.tuning import objective, search
+from cirl.tuning.objective import Problem, Trial, run_trial, untied_score
+from cirl.tuning.space import Space
 from cirl.workflow import ModelSettings, build, train
 
 ONE_VIEW = {"views": ("level",)}

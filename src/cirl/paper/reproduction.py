@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from cirl.jobs import Progress
+from cirl.jobs.checkpoint import Folder, open_checkpoint
+from cirl.paper import plan
+from cirl.paper.claims import claims
+from cirl.paper.experiment import Experiment
+from cirl.paper.fits import Job, run_fit, run_search
+from cirl.paper.tables import tables
 from cirl.recordings.recordings import Recordings
 from cirl.simulation import EXPERIMENTS, simulate
-from cirl.study.jobs import Progress
-from cirl.study.ledger import Folder, open_ledger
-from cirl.study.paper import plan
-from cirl.study.paper.claims import claims
-from cirl.study.paper.experiment import Experiment
-from cirl.study.paper.fits import Job, run_fit, run_search
-from cirl.study.paper.tables import tables
 from cirl.study.provenance import as_json, versions
-from cirl.study.tuning.search import TRIALS, check_size
+from cirl.tuning.search import TRIALS, check_size
 from cirl.workflow import ModelSettings
 
 QUICK_EPOCHS, QUICK_TRIALS = 15, 4
@@ -68,10 +68,10 @@ def reproduce(
         "length": [experiment.estimator.length for experiment in experiments.values()],
         "cirl": versions()["cirl"],
     }
-    with open_ledger(folder, identity) as ledger:
+    with open_checkpoint(folder, as_json(identity)) as checkpoint:
 
         def run(work: Callable, planned: dict[plan.Cell, Job]) -> dict[plan.Cell, Any]:
-            done = ledger.run(work, experiments, {job.name: job for job in planned.values()}, jobs, progress)
+            done = checkpoint.run(work, experiments, {job.name: job for job in planned.values()}, jobs, progress)
             return {cell: done[job.name] for cell, job in planned.items()}
 
         tuned = run(run_search, plan.searches(experiments, trials)) if tune else {}

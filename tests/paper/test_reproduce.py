@@ -10,11 +10,11 @@ from sklearn.metrics import f1_score, roc_auc_score
 import cirl
 from cirl import CirlError
 from cirl.cli import main
-from cirl.study.paper import fits, plan, published, reproduction
-from cirl.study.paper.claims import claims
-from cirl.study.paper.experiment import Experiment
-from cirl.study.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, Cell
-from cirl.study.paper.tables import tables
+from cirl.paper import fits, plan, published, reproduction
+from cirl.paper.claims import claims
+from cirl.paper.experiment import Experiment
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, Cell
+from cirl.paper.tables import tables
 from cirl.workflow import ModelSettings
 
 HOSTILE = "=1+<script>alert(1)</script>"

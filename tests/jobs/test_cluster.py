@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_info
 import cirl
 from cirl import CirlError
 from cirl.cli import main
-from cirl.study import cluster as cluster_module
-from cirl.study.jobs import run_jobs
+from cirl.jobs import cluster as cluster_module
+from cirl.jobs import run_jobs
 from cirl.workflow import ModelSettings, build
 
 distributed = pytest.importorskip("distributed")
@@ -50,7 +50,7 @@ def started(folder, workers):
         if workers:
             with distributed.Client(address) as client:
                 client.wait_for_workers(workers, timeout=120)
-                client.run(exec, "import cirl.study.tuning")  # or the first to be ready would take every task
+                client.run(exec, "import cirl.tuning")  # or the first to be ready would take every task
         yield SimpleNamespace(address=address, scheduler=scheduler, workers=processes)
 
 

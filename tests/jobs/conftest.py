@@ -1,0 +1,3 @@
+from tests.tuning.conftest import tiny, tiny_files
+
+__all__ = ["tiny", "tiny_files"]

@@ -102,7 +102,7 @@ def make_recordings(
     humidity = 40 + noise()[:, None] + (30 + 5 * wetness[:, None]) * exposed + rng.normal(0, 0.05, (n, 10))
 
     names = [f"r{row}.csv" for row in range(n)]
-    about = pd.DataFrame({"recording": names, "source": names, "twin": np.arange(n), "start": np.arange(n) * 60.0})
+    about = pd.DataFrame({"recording": names, "source": names, "duplicate": np.arange(n), "start": np.arange(n) * 60.0})
     about["label"] = dose if regression else [f"class {at}" for at in rank]
     if groups:
         about["source" if logs else "group"] = [f"g{at}" for at in group]

@@ -26,12 +26,12 @@ def nearest(split):
 def test_groups_logs_and_twins_stay_on_one_side(make, seed, groups, folds, scheme):
     rng = np.random.default_rng(seed)
     log = rng.integers(40, size=90)
-    made = with_columns(make(n=90, classes=3), source=log, group=log % groups, twin=rng.integers(300, size=90))
+    made = with_columns(make(n=90, classes=3), source=log, group=log % groups, duplicate=rng.integers(300, size=90))
     splits = make_splits(made, scheme, folds=folds, seed=seed)
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(90))
     for split in splits:
-        assert not any(straddlers(made.about[column], split) for column in ("group", "source", "twin"))
-    assert not any(straddlers(made.about["twin"], split) for split in random_splits(made, seed=seed))
+        assert not any(straddlers(made.about[column], split) for column in ("group", "source", "duplicate"))
+    assert not any(straddlers(made.about["duplicate"], split) for split in random_splits(made, seed=seed))
 
 
 @given(st.integers(0, 999), st.integers(2, 20), st.integers(3, 9))

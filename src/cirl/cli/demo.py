@@ -21,7 +21,7 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
     from sklearn.metrics import f1_score
 
     from cirl import simulation, workflow
-    from cirl.recordings import Problem
+    from cirl.recordings import DataProblem
 
     check_report_folder(out, [])
     say("Simulating breath before and after a peppermint capsule. By bad luck, the later breaths are also wetter.")
@@ -41,5 +41,5 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
         ours, theirs = (f1_score(new.y, fitted.predict(new.X), average="macro") for fitted in (model, plain))
         print(f"  {words:<32}{ours:>6.2f}{theirs:>21.2f}")
     print(flush=True)
-    origin = Problem("simulated", "These recordings are simulated, and say nothing about a real sensor.")
+    origin = DataProblem("simulated", "These recordings are simulated, and say nothing about a real sensor.")
     evaluate_and_report(replace(recordings, problems=(origin, *recordings.problems)), workflow.ModelSettings(), out)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cirl.recordings.reading import read, read_text
-    from cirl.recordings.recordings import Problem, Recordings
+    from cirl.recordings.recordings import DataProblem, Recordings
 
-__all__ = ["Problem", "Recordings", "read", "read_text"]
+__all__ = ["DataProblem", "Recordings", "read", "read_text"]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ from cirl.output import ANSWERS_HEADER
 from cirl.recordings import limits
 from cirl.recordings.formats import TableReader
 from cirl.recordings.notes import Ambiguity, Notes
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Table
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -25,7 +25,7 @@ _HIDDEN = (".", "~$", "__MACOSX")
 
 
 def read_tables(
-    paths: Paths, settings: Settings, notes: Notes, progress: Callable[[int, int], None] | None = None
+    paths: Paths, settings: ReadingSettings, notes: Notes, progress: Callable[[int, int], None] | None = None
 ) -> list[Table]:
     """A file that cannot be read is noted and passed over, unless it was named itself or nothing else is left."""
     roots = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
@@ -74,7 +74,7 @@ def read_bytes(name: str, file: Path) -> bytes:
         raise CirlError(f"{name}: cannot be opened ({error.strerror}).") from error
 
 
-def _files_under(roots: list[str], settings: Settings, notes: Notes) -> list[tuple[str, Path]]:
+def _files_under(roots: list[str], settings: ReadingSettings, notes: Notes) -> list[tuple[str, Path]]:
     """Each file once, with a name that can be printed."""
     sheets = (settings.manifest, settings.exposures, *map(settings.learned.get, ("manifest", "exposures")))
     seen = {os.path.realpath(sheet) for sheet in sheets if sheet}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cirl.errors import CirlError
-from cirl.recordings.recordings import Problem, some
+from cirl.recordings.recordings import DataProblem, some
 
 
 class Ambiguity(CirlError):
@@ -62,12 +62,12 @@ class Notes:
             ours.columns |= theirs.columns
             ours.count += theirs.count
 
-    def problems(self) -> tuple[Problem, ...]:
+    def problems(self) -> tuple[DataProblem, ...]:
         found = []
         for (code, text, unit), tally in self._tallies.items():
             text = text.format(some(tally.columns, 64)) if tally.columns else text
             count = f" ({counted(tally.count or len(tally.places), unit)})" if unit else ""
-            found.append(Problem(code, f"{text}{count}.", tuple(tally.places)))
+            found.append(DataProblem(code, f"{text}{count}.", tuple(tally.places)))
         return tuple(found)
 
 

@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.recordings import quality
-from cirl.recordings.about import Describer
-from cirl.recordings.clock import Clock, read_clock
-from cirl.recordings.confounders import read_confounders
-from cirl.recordings.cutting import Pieces, cut
-from cirl.recordings.exposures import Exposures
-from cirl.recordings.facts import add_facts
+from cirl.recordings.annotation.confounders import read_confounders
+from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.columns.file_metadata import add_file_metadata
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.roles import Roles, assign_roles
+from cirl.recordings.columns.values import valid_values
 from cirl.recordings.files import Paths, read_tables
 from cirl.recordings.formats import TableReader
-from cirl.recordings.grid import Grid, lay_out, windows
-from cirl.recordings.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.pace import Series, put_in_order
+from cirl.recordings.quality import faults
+from cirl.recordings.quality.screening import fit_for_training
 from cirl.recordings.recordings import Recordings
-from cirl.recordings.roles import Roles, assign_roles
-from cirl.recordings.screening import fit_for_training
-from cirl.recordings.settings import Settings
+from cirl.recordings.segmentation.cutting import Pieces, cut
+from cirl.recordings.segmentation.exposures import Exposures
+from cirl.recordings.segmentation.grid import Grid, lay_out, windows
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Table
-from cirl.recordings.values import valid_values
+from cirl.recordings.time.clock import Clock, read_clock
+from cirl.recordings.time.resampling import Series, put_in_order
 
 
 def read(
@@ -44,13 +44,13 @@ def read(
     Where the files can be read in two ways, `read` raises `CirlError`; with `guess` it takes the likelier and lists it
     among the problems.
     """
-    chosen, notes = Settings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
+    chosen, notes = ReadingSettings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
     return from_tables(read_tables(paths, chosen, notes, progress), chosen, notes, predicting)
 
 
 def read_text(text: str, name: str = "input", *, predicting: bool = False, **settings: Any) -> Recordings:
     """Read text in memory just as `read` would read a file that holds it."""
-    chosen, notes = Settings.of(settings), Notes(guessing=predicting)
+    chosen, notes = ReadingSettings.of(settings), Notes(guessing=predicting)
     reader = TableReader(chosen, notes)
     reader.add(reader.parse_text(name, Path(name), text))
     if not (tables := reader.tables()):
@@ -58,10 +58,10 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
     return from_tables(tables, chosen, notes, predicting)
 
 
-def from_tables(tables: list[Table], settings: Settings, notes: Notes, predicting: bool) -> Recordings:
+def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> Recordings:
     logs = Logs(tables, settings, notes, predicting)
     settings = _with_implied(settings, logs)
-    add_facts(logs, settings, notes, predicting)
+    add_file_metadata(logs, settings, notes, predicting)
     exposures = Exposures.read(settings.exposures, logs) if settings.exposures else None
     clock = read_clock(logs, settings, notes, predicting)
     roles = assign_roles(logs, clock, settings, notes, predicting)
@@ -89,10 +89,10 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
         about = about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
     else:
         values, grid, about, channels = fit_for_training(values, grid, about, roles, spans["baseline"], settings, notes)
-    quality.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
+    faults.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
     del values
-    about.insert(2, "twin", quality.find_twins(X, about, notes))
+    about.insert(2, "duplicate", faults.find_duplicates(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, describer, grid)
 
     learned |= clock.learned | _learned(logs, roles, channels, about, settings)
@@ -126,8 +126,8 @@ def from_tables(tables: list[Table], settings: Settings, notes: Notes, predictin
     )
 
 
-def _with_implied(settings: Settings, logs: Logs) -> Settings:
-    implied = logs.usual.implied
+def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
+    implied = logs.main.implied
     for name in {"window", "step"} & implied.keys():
         if getattr(settings, name) not in (None, implied[name]):
             scan = f"one scan of {implied['window']} heater steps"
@@ -156,13 +156,15 @@ def _grid(
     return grid
 
 
-def _learned(logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: Settings) -> dict[str, Any]:
-    width = len(logs.usual.columns)
+def _learned(
+    logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: ReadingSettings
+) -> dict[str, Any]:
+    width = len(logs.main.columns)
     learned = {
         "header": logs.names[:width],
         "more_columns": logs.names[width:],
-        "headed": logs.usual.headed,
-        "delimiter": logs.usual.separator,
+        "headed": logs.main.headed,
+        "delimiter": logs.main.separator,
         "dropped": [name for name in roles.channels if name not in channels],
         "labels": sorted(set(about["label"].dropna())) if "label" in about and not roles.regression else None,
         "manifest": settings.manifest,
@@ -179,5 +181,5 @@ def _roles_by_column(logs: Logs, clock: Clock, roles: Roles, channels: list[str]
     for name, part in parts:
         if name:
             found[name] = f"{found[name]}, {part}" if name in found else part
-    spare = {name: "unused: detail" for name in logs.facts if name not in ("folder", "file")}
+    spare = {name: "unused: detail" for name in logs.metadata if name not in ("folder", "file")}
     return {name: (spare | found)[name] for name in logs.names} | spare | found

@@ -15,7 +15,7 @@ def some(names: Iterable[object], most: int = 12) -> str:
 
 
 @dataclass(frozen=True)
-class Problem:
+class DataProblem:
     """Something wrong with the files, and what was done about it."""
 
     code: str
@@ -35,7 +35,7 @@ class Recordings:
     channels: tuple[str, ...]
     about: pd.DataFrame
     """A row a recording. Always there: `recording` (a unique name that holds the file's name), `source` (the log
-    that it was cut from, else its file) and `twin` (equal for duplicates). Where known: `label`, `group` and
+    that it was cut from, else its file) and `duplicate` (equal for duplicates). Where known: `label`, `group` and
     `start` (seconds, comparable within a source, and across sources when `dated`)."""
     confounders: pd.DataFrame
     """A row a recording and a column a confounder, humidity first. A cell is a trace, a number or a category."""
@@ -45,7 +45,7 @@ class Recordings:
     dated: bool = False
     reading: dict[str, Any] = field(default_factory=dict)
     """JSON-ready settings with which `read` reads new files in just the same way. A model stores them."""
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[DataProblem, ...] = ()
     roles: dict[str, str] = field(default_factory=dict)
     """What each column was taken for."""
     rows: int = 0

@@ -90,7 +90,7 @@ class Options(BaseModel):
     """The encoding of text files, such as cp1252."""
 
 
-class Settings(Options):
+class ReadingSettings(Options):
     """The options, and what only reading or a model can fill in."""
 
     regression: bool = False
@@ -109,7 +109,7 @@ class Settings(Options):
         return text
 
     @classmethod
-    def of(cls, given: dict[str, Any]) -> "Settings":
+    def of(cls, given: dict[str, Any]) -> "ReadingSettings":
         try:
             return cls(**given)
         except ValidationError as error:

@@ -5,12 +5,12 @@ from collections import Counter
 from pathlib import Path
 
 from cirl.errors import CirlError
+from cirl.recordings.cells.names import distinct, tidy
 from cirl.recordings.files import read_bytes
 from cirl.recordings.formats import WORKBOOK
 from cirl.recordings.formats.delimited import sheets_of
 from cirl.recordings.formats.text import CELL, COMMENT, cleaned, decode, separator_of, unquoted
-from cirl.recordings.names import distinct, tidy
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 
 
 def read_sheet(name: str) -> dict[str, list[str]]:
@@ -26,7 +26,7 @@ def read_sheet(name: str) -> dict[str, list[str]]:
         ]
         # Names and labels hold digits and spaces of their own, which say nothing of the separator.
         shapes = [re.sub(r"[^,;\t|]+", "1", re.sub(r'"[^"]*"', "", line)) for line in lines[-16:]]
-        separator = separator_of(shapes, Settings())
+        separator = separator_of(shapes, ReadingSettings())
         text = unquoted("\n".join(lines), " " if separator == CELL else separator)
     rows = [[tidy(cell) for cell in line.split(CELL)] for line in text.split("\n") if not re.match(COMMENT, line)]
     rows = [cells for cells in rows if any(cells)]

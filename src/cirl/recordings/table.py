@@ -16,7 +16,7 @@ class Source:
 
     name: str
     file: Path
-    facts: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, str] = field(default_factory=dict)
     """Values that hold for all its rows."""
     remarks: list[tuple[int, str]] = field(default_factory=list)
     """Its lines that are not data, by line number."""

@@ -111,4 +111,4 @@ def _about(design: Experiment, rank: np.ndarray, group: np.ndarray, rng: np.rand
     name = about["label"] + "/" + about["group"] + "." + take.map("{:02}".format) + ".csv"
     # A group a day, with its recordings in random order through eight hours.
     start = _FIRST_DAY + 86_400 * group + np.round(rng.uniform(0, 8 * 3600, len(group)))
-    return about.assign(recording=name, source=name, twin=np.arange(len(rank)), start=start)
+    return about.assign(recording=name, source=name, duplicate=np.arange(len(rank)), start=start)

@@ -64,7 +64,7 @@ def make_splits(
 def random_splits(recordings: Recordings, *, folds: int = 5, regression: bool = False, seed: int = 0) -> list[Split]:
     """Stratified splits that ignore groups, logs and time, to show what doing so would claim."""
     strata = strata_of(recordings.about["label"].to_numpy(), regression)
-    return partition_splits(deal(numbered(recordings.about["twin"]), strata, folds, seed))
+    return partition_splits(deal(numbered(recordings.about["duplicate"]), strata, folds, seed))
 
 
 def partition_splits(fold: np.ndarray) -> list[Split]:

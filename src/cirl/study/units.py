@@ -48,7 +48,7 @@ class Units:
     @classmethod
     def of(cls, about: pd.DataFrame, classes: np.ndarray | None, blocks: int) -> "Units":
         """Groups where they are given, else logs. A log that cannot be held out is cut into `blocks`."""
-        log, twin = numbered(about["source"]), numbered(about["twin"])
+        log, twin = numbered(about["source"]), numbered(about["duplicate"])
         when = about["start"] if "start" in about else pd.Series(0, about.index)
         position = when.groupby(log).rank(method="first", na_option="bottom").to_numpy(int) - 1
         whole = np.zeros(len(about), bool)

@@ -91,5 +91,5 @@ def _as_recordings(X: Any, y: Any, confounder: Any, groups: Any) -> Recordings:
         if len(cells) != len(traces):
             raise CirlError(f"There are {len(traces)} recordings, but {name!r} has {len(cells)} values.")
     rows = pd.RangeIndex(len(traces))
-    about = pd.DataFrame({"recording": rows, "source": rows, "twin": rows, **facts})
+    about = pd.DataFrame({"recording": rows, "source": rows, "duplicate": rows, **facts})
     return Recordings(traces, (), about, pd.DataFrame(columns, rows))

@@ -58,7 +58,7 @@ def train(
 
 def _groups(recordings: Recordings) -> np.ndarray | None:
     """Without groups, duplicates must still stay on one side of the model's inner splits."""
-    twins = recordings.about["twin"]
+    twins = recordings.about["duplicate"]
     return twins.to_numpy() if recordings.groups is None and twins.duplicated().any() else recordings.groups
 
 

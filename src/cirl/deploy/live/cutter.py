@@ -8,7 +8,7 @@ import numpy as np
 from cirl.deploy.live.onsets import Onsets
 from cirl.deploy.live.view import Cut, View
 from cirl.model.pipeline import InferencePipeline
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 
 ENOUGH = 0.75
 """The share of a recording that is still answered for, where a reset cuts it short."""
@@ -55,7 +55,7 @@ class _Piece:
 
 
 class Cutter:
-    def __init__(self, pipeline: InferencePipeline, settings: Settings, tell: Callable[[str], None]) -> None:
+    def __init__(self, pipeline: InferencePipeline, settings: ReadingSettings, tell: Callable[[str], None]) -> None:
         self._steps, self._baseline, self._settings, self._tell = pipeline.steps, pipeline.baseline, settings, tell
         self._onsets = Onsets(pipeline) if pipeline.baseline else None
         self._progress: _Progress | None = None

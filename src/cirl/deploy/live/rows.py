@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cirl.deploy.live.sources import LONGEST_LINE
+from cirl.recordings.cells.names import distinct, pair
+from cirl.recordings.cells.numerals import MISSING
 from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.records import pieces_of
 from cirl.recordings.formats.text import CELL, COMMENT, WRAPPED, cells_of, separator_of
-from cirl.recordings.names import distinct, pair
-from cirl.recordings.numerals import MISSING
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
 _BLANK = re.compile(MISSING, re.IGNORECASE)
@@ -23,7 +23,7 @@ _SEPARATORS = (";", "\t", "|", ",", " ")  # a comma may be a decimal mark, and a
 
 
 class Rows:
-    def __init__(self, settings: Settings, channels: int) -> None:
+    def __init__(self, settings: ReadingSettings, channels: int) -> None:
         self.head: Head | None = None
         """The columns of the latest row or header."""
         self._settings, self._count = settings, channels

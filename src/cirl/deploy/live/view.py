@@ -11,21 +11,21 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings import Recordings
-from cirl.recordings.about import Describer
-from cirl.recordings.clock import read_clock
-from cirl.recordings.confounders import read_confounders
-from cirl.recordings.cutting import Pieces, ambient_rows, cut
+from cirl.recordings.annotation.confounders import read_confounders
+from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.roles import assign_roles
+from cirl.recordings.columns.values import valid_values
 from cirl.recordings.formats.body import Body, table_of
 from cirl.recordings.formats.head import Head
 from cirl.recordings.formats.text import CELL
-from cirl.recordings.grid import SHORT_GAP, Grid, lay_out
-from cirl.recordings.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.pace import PAUSE, put_in_order
-from cirl.recordings.roles import assign_roles
-from cirl.recordings.settings import Settings, seconds_in
+from cirl.recordings.segmentation.cutting import Pieces, ambient_rows, cut
+from cirl.recordings.segmentation.grid import SHORT_GAP, Grid, lay_out
+from cirl.recordings.settings import ReadingSettings, seconds_in
 from cirl.recordings.table import Source, Table
-from cirl.recordings.values import valid_values
+from cirl.recordings.time.clock import read_clock
+from cirl.recordings.time.resampling import PAUSE, put_in_order
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Cut(NamedTuple):
     steps: int
 
 
-def table_from(name: str, head: Head, rows: list[Row], settings: Settings) -> Table:
+def table_from(name: str, head: Head, rows: list[Row], settings: ReadingSettings) -> Table:
     """The rows that the reader accepts. Its `lines` count from 1 in `rows`."""
     body = Body(Source(name, Path(name)), head, "".join(f"{row.text}\n" for row in rows), CELL)
     return table_of([body], settings, Notes(guessing=True))
@@ -57,7 +57,7 @@ def table_from(name: str, head: Head, rows: list[Row], settings: Settings) -> Ta
 class View:
     """Each stretch between two resets, pauses or markers is read as a file of its own."""
 
-    def __init__(self, table: Table, rows: list[Row], settings: Settings, ended: bool) -> None:
+    def __init__(self, table: Table, rows: list[Row], settings: ReadingSettings, ended: bool) -> None:
         self._settings, self._notes = settings, Notes(guessing=True)
         self.ended = ended
         self._read(table)

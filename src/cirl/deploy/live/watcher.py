@@ -11,10 +11,10 @@ from cirl.deploy.live.rows import Rows
 from cirl.deploy.live.view import Cut, Row, View, table_from
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.recordings.cutting import holds_marker
 from cirl.recordings.formats.head import Head
 from cirl.recordings.formats.text import CELL, cleaned
-from cirl.recordings.settings import Settings
+from cirl.recordings.segmentation.cutting import holds_marker
+from cirl.recordings.settings import ReadingSettings
 from cirl.workflow import answer
 
 _CONTEXT_ROWS = 12  # the reader judges a row by its neighbours
@@ -32,7 +32,7 @@ class Watcher:
         self, model: CIRLEstimator, name: str = "input", tell: Callable[[str], None] = print, **settings: Any
     ) -> None:
         self._model, self._name, self._tell = model, name, tell
-        self._settings = Settings.of(model.reading_ | settings)
+        self._settings = ReadingSettings.of(model.reading_ | settings)
         if self._settings.sensor_rows:
             raise CirlError(
                 f"{name}: a stream has a row a step, but the model's files had a row a sensor. Add --no-sensor-rows."

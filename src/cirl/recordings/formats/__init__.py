@@ -20,7 +20,7 @@ from cirl.recordings.formats.stacked import unstacked
 from cirl.recordings.formats.text import CELL, cleaned, decode
 from cirl.recordings.formats.typed import npz_table, parquet_rows, table_from
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source, Table
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -33,7 +33,7 @@ _BATCH_CHARACTERS = 2**21
 class TableReader:
     """Takes the contents of one file after another. Text with the same columns is kept back and read in one pass."""
 
-    def __init__(self, settings: Settings, notes: Notes) -> None:
+    def __init__(self, settings: ReadingSettings, notes: Notes) -> None:
         self._settings, self._notes = settings, notes
         self._tables: list[Table | Future[tuple[Table, Notes]]] = []
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))  # Arrow works outside Python's lock

@@ -9,15 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from cirl.recordings.cells.names import key, select
+from cirl.recordings.cells.numerals import as_columns, matches
+from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.damage import sound_rows
 from cirl.recordings.formats.head import Head, is_value
 from cirl.recordings.formats.text import CELL, COMMENT, cells_of
-from cirl.recordings.names import key, select
 from cirl.recordings.notes import Notes
-from cirl.recordings.numerals import as_columns, matches
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, Source, Table, ranges
-from cirl.recordings.vocabulary import kind_of
 
 _REMARKS = "Lines that are not data were passed over; --marker cuts a log at such lines"
 # Never needed as text, as a label such as `007` is.
@@ -43,7 +43,7 @@ class Body:
         return same and self.separator == other.separator
 
 
-def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
+def table_of(bodies: list[Body], settings: ReadingSettings, notes: Notes) -> Table:
     """The rows of these bodies. Lines that are no data are reported, and kept as their source's remarks."""
     head, sources = bodies[0].head, [body.source for body in bodies]
     table, odd = _parsed_at_once(bodies, settings, notes) or _parsed_by_line(bodies, settings, notes)
@@ -62,7 +62,9 @@ def table_of(bodies: list[Body], settings: Settings, notes: Notes) -> Table:
     return table.keep(sound)
 
 
-def _parsed_at_once(bodies: list[Body], settings: Settings, notes: Notes) -> tuple[Table, list[tuple[int, int]]] | None:
+def _parsed_at_once(
+    bodies: list[Body], settings: ReadingSettings, notes: Notes
+) -> tuple[Table, list[tuple[int, int]]] | None:
     """Plain comma-separated rows, straight to numbers, in half the time. None if any line is anything else."""
     head, sources = bodies[0].head, [body.source for body in bodies]
     texts = [body.text.rstrip("\n") for body in bodies]
@@ -94,7 +96,7 @@ def _parsed_at_once(bodies: list[Body], settings: Settings, notes: Notes) -> tup
     return Table(columns, sources, owner, lines, head.headed, head.separator), []
 
 
-def _parsed_by_line(bodies: list[Body], settings: Settings, notes: Notes) -> tuple[Table, list[tuple[int, int]]]:
+def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes) -> tuple[Table, list[tuple[int, int]]]:
     """The lines of full width, and the source and number of each other line that is not blank."""
     head, separator, sources = bodies[0].head, bodies[0].separator, [body.source for body in bodies]
     by_source = pc.split_pattern(pa.array([body.text for body in bodies], pa.string()), "\n")

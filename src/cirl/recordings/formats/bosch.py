@@ -27,7 +27,7 @@ def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
             raise CirlError(f"{source.name}: has no column with the key '{lacking[0]}'.")
         profiles = document.get("configBody", {}).get("sensorConfigurations", [])
         heater = {float(entry["sensorIndex"]): str(entry["heaterProfile"]) for entry in profiles}
-        source.facts["board"] = str(document.get("rawDataHeader", {}).get("boardId", ""))
+        source.metadata["board"] = str(document.get("rawDataHeader", {}).get("boardId", ""))
     source.rows = len(fields[_GAS])
     scans = _whole_scans(fields)
     steps = scans.shape[1]

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cirl.recordings.cells.numerals import matches
 from cirl.recordings.formats.head import is_value
 from cirl.recordings.notes import Notes
-from cirl.recordings.numerals import matches
 from cirl.recordings.table import Source, Table, ranges
 
 _SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|avg|median|min|max|std|st\.? ?dev|sd|count):?$"

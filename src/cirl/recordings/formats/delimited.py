@@ -5,16 +5,16 @@ from io import BytesIO
 from itertools import zip_longest
 
 from cirl.errors import CirlError
+from cirl.recordings.cells.names import folded
 from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
 from cirl.recordings.formats.body import Body
 from cirl.recordings.formats.damage import without_cut_off_end
 from cirl.recordings.formats.head import Head, find_head, is_value
 from cirl.recordings.formats.pairs import as_rows
 from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted, unwrapped
-from cirl.recordings.names import folded
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source
 
 # What Arduino's monitor and terminal programs put before each line. Lines arrive in bursts, so it is a poor clock.
@@ -24,7 +24,12 @@ _QUOTED_WHOLE = re.compile(r'(?:"(?=[^"\n]*[,;])[^"\n]*";*\n){3}')
 
 
 def body_of(
-    source: Source, text: str, settings: Settings, notes: Notes, like: Head | None = None, separator: str | None = None
+    source: Source,
+    text: str,
+    settings: ReadingSettings,
+    notes: Notes,
+    like: Head | None = None,
+    separator: str | None = None,
 ) -> Body | None:
     """Split text into its head and its rows. `like` is the head of the file before, which is usually the same."""
     if _ARRIVAL.search(text[:400]):

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise, takewhile, zip_longest
 
 from cirl.recordings import limits
+from cirl.recordings.cells.names import UNIT, distinct, folded, tidy
+from cirl.recordings.cells.numerals import MISSING
+from cirl.recordings.cells.vocabulary import kind_of, time_unit_in
 from cirl.recordings.formats.text import COMMENT, cells_of, opening, separator_of
-from cirl.recordings.names import UNIT, distinct, folded, tidy
-from cirl.recordings.numerals import MISSING
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
-from cirl.recordings.vocabulary import kind_of, time_unit_in
 
 _VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|m?s|sec)?|\{{.*\}}", re.IGNORECASE)
 _QUANTITY = re.compile(rf"[\d.]+ ?(?:{UNIT})", re.IGNORECASE)
@@ -45,7 +45,7 @@ def _filled(cells: list[str]) -> int:
     return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
 
 
-def find_head(name: str, text: str, settings: Settings, separator: str | None = None) -> Head | None:
+def find_head(name: str, text: str, settings: ReadingSettings, separator: str | None = None) -> Head | None:
     """None where the text holds no rows of numbers."""
     lines = opening(text)
     separator = separator or separator_of([line[0] for line in lines], settings)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cirl.recordings.dates import DAY, read_stamps
+from cirl.recordings.cells.dates import DAY, read_stamps
+from cirl.recordings.cells.names import distinct
 from cirl.recordings.formats.archives import unreadable_as
 from cirl.recordings.formats.body import Body
 from cirl.recordings.formats.records import Row, pieces_of
 from cirl.recordings.formats.text import cells_of
-from cirl.recordings.names import distinct
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source, Table
 
 _IDLE, _AMBIENT = 0, 1
@@ -23,7 +23,7 @@ def is_cyranose(body: Body) -> bool:
     return "Flag" in body.head.names and "Cyranose" in body.head.text
 
 
-def cyranose_table(table: Table, bodies: list[Body], settings: Settings, notes: Notes) -> Table:
+def cyranose_table(table: Table, bodies: list[Body], settings: ReadingSettings, notes: Notes) -> Table:
     """Give each export its banner's date, and set aside the idle rows, whose number is the operator's doing."""
     banners = [[*filter(str.strip, body.head.text.split("\n")), ""][1] for body in bodies]
     texts = [" ".join(cells_of(line, body.head.separator)[:2]) for line, body in zip(banners, bodies, strict=True)]
@@ -32,7 +32,7 @@ def cyranose_table(table: Table, bodies: list[Body], settings: Settings, notes: 
     usual, other = stamps.days[:: 1 if settings.dates == "day-first" else -1]
     for body, day, clock in zip(bodies, np.where(np.isnan(usual), other, usual), stamps.clock, strict=True):
         if not np.isnan(day):
-            body.source.facts["date"] = str(np.datetime64(int(day), "D"))
+            body.source.metadata["date"] = str(np.datetime64(int(day), "D"))
             body.source.began = DAY * day + np.nan_to_num(clock)
     flag = table.columns["Flag"].numbers
     idle = (flag == _IDLE) & (np.bincount(table.owner, flag == _AMBIENT) > 0)[table.owner]
@@ -82,5 +82,5 @@ def _edge_impulse_piece(source: Source, document: Row) -> tuple[Row, list[Row]]:
             )
             for step, row in enumerate(payload["values"])
         ]
-    facts = {"device": payload.get("device_name")}
-    return facts | ({"label": source.file.name.partition(".")[0]} if "." in source.file.stem else {}), rows
+    metadata = {"device": payload.get("device_name")}
+    return metadata | ({"label": source.file.name.partition(".")[0]} if "." in source.file.stem else {}), rows

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from cirl.recordings.cells.names import UNIT
 from cirl.recordings.formats.text import as_text, opening
-from cirl.recordings.names import UNIT
 
 _NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)

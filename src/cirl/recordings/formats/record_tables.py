@@ -9,24 +9,26 @@ from typing import Any
 import pyarrow as pa
 
 from cirl.recordings import limits
+from cirl.recordings.cells.names import distinct
+from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.records import Row, flat_row
 from cirl.recordings.formats.typed import table_from
-from cirl.recordings.names import distinct
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source, Table, unnamed
-from cirl.recordings.vocabulary import kind_of
 
 
-def record_tables(source: Source, pieces: list[tuple[Row, list[Row]]], settings: Settings, notes: Notes) -> list[Table]:
-    pieces = [(facts, rows) for facts, rows in pieces if rows]
+def record_tables(
+    source: Source, pieces: list[tuple[Row, list[Row]]], settings: ReadingSettings, notes: Notes
+) -> list[Table]:
+    pieces = [(metadata, rows) for metadata, rows in pieces if rows]
     made = []
-    for number, (facts, rows) in enumerate(pieces, 1):
+    for number, (metadata, rows) in enumerate(pieces, 1):
         fields = dict.fromkeys(field for row in rows for field in row)
         limits.check_width(source.name, len(fields))
-        known = {_valid(field): _text(value) for field, value in facts.items() if field not in fields}
+        known = {_valid(field): _text(value) for field, value in metadata.items() if field not in fields}
         name = f"{source.name}#{number}" if len(pieces) > 1 else source.name
-        made.append((tuple(fields), Source(name, source.file, source.facts | known), rows))
+        made.append((tuple(fields), Source(name, source.file, source.metadata | known), rows))
     tables = []
     for names, alike in groupby(made, key=lambda piece: piece[0]):
         _, sources, rows_of = zip(*alike, strict=True)
@@ -63,7 +65,7 @@ def _fields_in(cell: str, column: str, place: str) -> Row:
     return {}
 
 
-def with_json_cells_opened(table: Table, settings: Settings, notes: Notes) -> Table:
+def with_json_cells_opened(table: Table, settings: ReadingSettings, notes: Notes) -> Table:
     """Replace each column of JSON objects or lists by their fields."""
     for name, column in table.columns.items():
         if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith(("{", "[")):

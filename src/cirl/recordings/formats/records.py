@@ -7,10 +7,10 @@ from typing import Any
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.names import distinct, key
+from cirl.recordings.cells.names import distinct, key
+from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import unnamed
-from cirl.recordings.vocabulary import kind_of
 
 Row = dict[str, Any]
 _NAMES = ("columns", "channels", "sensors", "names", "fields", "header")
@@ -49,26 +49,26 @@ def pieces_of(name: str, document: Any) -> list[tuple[Row, list[Row]]]:
     return list(_pieces(name, document, {}, 0))
 
 
-def _pieces(name: str, node: Any, facts: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+def _pieces(name: str, node: Any, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
     if depth > limits.JSON_DEPTH:
         raise _too_deep(name)
     if isinstance(node, list):
         records = [item for item in node if isinstance(item, dict)]
         if node and all(isinstance(item, list) and item and isinstance(item[0], dict | list) for item in node):
             for item in node:
-                yield from _pieces(name, item, facts, depth + 1)
+                yield from _pieces(name, item, metadata, depth + 1)
         elif not records:
-            yield facts, [_numbered(item if isinstance(item, list) else [item], []) for item in node]
+            yield metadata, [_numbered(item if isinstance(item, list) else [item], []) for item in node]
         elif all(_holds_rows(_flat(name, record, depth)) for record in records):
             for record in records:
-                yield from _pieces(name, record, facts, depth + 1)
+                yield from _pieces(name, record, metadata, depth + 1)
         else:
-            yield facts, [flat_row(name, record, depth) for record in records]
+            yield metadata, [flat_row(name, record, depth) for record in records]
     elif isinstance(node, dict):
-        yield from _pieces_of_object(name, node, facts, depth)
+        yield from _pieces_of_object(name, node, metadata, depth)
 
 
-def _pieces_of_object(name: str, node: Row, facts: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+def _pieces_of_object(name: str, node: Row, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
     inner = [value for value in node.values() if isinstance(value, dict)]
     if len(inner) == len(node) > 1 and all(value.keys() == inner[0].keys() for value in inner):
         if all(map(str.isdecimal, inner[0])):  # pandas writes {column: {row: value}}
@@ -76,14 +76,14 @@ def _pieces_of_object(name: str, node: Row, facts: Row, depth: int) -> Iterator[
         else:  # records under their ids or times
             stamped = all(re.match(r"\d{4}-\d\d-|\d{10}", text) for text in node)
             records = [{"timestamp": text} | value for text, value in node.items()] if stamped else inner
-            yield from _pieces(name, records, facts, depth + 1)
+            yield from _pieces(name, records, metadata, depth + 1)
             return
     flat = _flat(name, node, depth)
     lists = {field: value for field, value in flat.items() if isinstance(value, list) and value}
-    facts = facts | {field: value for field, value in flat.items() if not isinstance(value, list)}
+    metadata = metadata | {field: value for field, value in flat.items() if not isinstance(value, list)}
     listed = next((lists.pop(field) for field in list(lists) if _are_names(field, lists[field])), [])
     if not lists:
-        yield {}, [facts] if depth == 0 else []
+        yield {}, [metadata] if depth == 0 else []
         return
     longest = max(lists.values(), key=lambda items: (isinstance(items[0], dict | list), len(items)))
     if isinstance(longest[0], dict):
@@ -93,14 +93,14 @@ def _pieces_of_object(name: str, node: Row, facts: Row, depth: int) -> Iterator[
             if isinstance(items[0], dict) and items[0].keys() == longest[0].keys()
         }
         for field, items in alike.items():
-            yield from _pieces(name, items, facts | ({"key": field} if len(alike) > 1 else {}), depth + 1)
+            yield from _pieces(name, items, metadata | ({"key": field} if len(alike) > 1 else {}), depth + 1)
         return
     rows: list[Row] = [{} for _ in longest]
     for field, items in lists.items():
         if len(items) == len(longest):
             for row, item in zip(rows, items, strict=True):
                 row |= _numbered(item, listed) if isinstance(item, list) else {field: item}
-    yield facts, rows
+    yield metadata, rows
 
 
 def _are_names(field: str, items: list[Any]) -> bool:

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from cirl.recordings import limits
-from cirl.recordings.names import bare, distinct, tidy
+from cirl.recordings.cells.names import bare, distinct, tidy
+from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.table import Column, Table
-from cirl.recordings.vocabulary import kind_of
 
 _NAMING = ("sensor", "sensorname", "sensorid", "channel", "variable", "parameter", "field", "name")
 _VALUES = ("value", "val", "reading", "response")

@@ -9,8 +9,8 @@ from itertools import islice
 import chardet
 
 from cirl.errors import CirlError
-from cirl.recordings.names import CONTROL_CODES
-from cirl.recordings.settings import Settings
+from cirl.recordings.cells.names import CONTROL_CODES
+from cirl.recordings.settings import ReadingSettings
 
 CELL = "\x1f"
 """The separator once quotes are resolved: no cell holds it."""
@@ -67,7 +67,7 @@ def opening(text: str) -> list[re.Match[str]]:
     return list(islice((line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace()), 500))
 
 
-def separator_of(lines: list[str], settings: Settings) -> str:
+def separator_of(lines: list[str], settings: ReadingSettings) -> str:
     if settings.separator:
         return {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator, settings.separator)
     # Only the shape of the rows matters, and a folder of like files has few shapes.

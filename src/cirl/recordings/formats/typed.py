@@ -9,18 +9,18 @@ import pyarrow as pa
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
+from cirl.recordings.cells.names import distinct, key, tidy
+from cirl.recordings.cells.numerals import as_columns
 from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
-from cirl.recordings.names import distinct, key, tidy
 from cirl.recordings.notes import Notes
-from cirl.recordings.numerals import as_columns
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, Source, Table, ranges, unnamed
 
 _CHANNEL_NAMES = ("channels", "channelnames", "sensors", "columns", "names", "featurenames")
 
 
 def table_from(
-    columns: Mapping[str, Any], sources: list[Source], sizes: Sequence[int], settings: Settings, notes: Notes
+    columns: Mapping[str, Any], sources: list[Source], sizes: Sequence[int], settings: ReadingSettings, notes: Notes
 ) -> Table:
     """A table from Arrow or NumPy arrays of numbers, times or text."""
     limits.check_width(sources[0].name, len(columns))
@@ -53,8 +53,8 @@ def parquet_rows(name: str, data: bytes) -> pa.Table:
         return rows
 
 
-def npz_table(source: Source, data: bytes, settings: Settings, notes: Notes) -> Table:
-    """Recordings from the array with the most axes; other arrays that fit it become columns and facts."""
+def npz_table(source: Source, data: bytes, settings: ReadingSettings, notes: Notes) -> Table:
+    """Recordings from the array with the most axes; other arrays that fit it become columns and metadata."""
     with unreadable_as(source.name, "a NumPy archive of numbers and text"):
         check_unpacked_size(source.name, data)
         with np.load(BytesIO(data), allow_pickle=False) as archive:
@@ -84,7 +84,7 @@ def npz_table(source: Source, data: bytes, settings: Settings, notes: Notes) -> 
     for name, array in arrays.items():
         if array.dtype.kind in "iufbU" and (array.ndim == 0 or array.shape == (count,)):
             for one, value in zip(sources, np.broadcast_to(array, count).tolist(), strict=True):
-                one.facts[name] = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+                one.metadata[name] = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
         elif array.dtype.kind in "iufbUM" and array.shape in ((steps,), (count, steps)):
             columns[name] = np.broadcast_to(array, (count, steps)).ravel()
         else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cirl.recordings.names import bare, folded, words_of
+from cirl.recordings.cells.names import bare, folded, words_of
 
 AMBIENT = {"ambient", "ambientair", "baseline", "base", "air", "cleanair", "freshair", "background", "reference", "pre"}
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.cutting import Pieces
 from cirl.recordings.notes import Notes
-from cirl.recordings.pace import Series
+from cirl.recordings.segmentation.cutting import Pieces
 from cirl.recordings.table import ranges
+from cirl.recordings.time.resampling import Series
 
 SHORT_GAP = 5
 """The most missing steps in a row that are interpolated."""

@@ -89,7 +89,7 @@ def test_humidity_measured_once_or_in_counts_or_in_a_breath_is_believed(humidity
 def test_duplicates_share_a_twin_even_in_another_dialect(folder, write, log, codes):
     write("9/copy.csv", log(80, 0).to_csv(sep=";", decimal=",", index=False))
     recordings = read(folder({}))
-    assert list(recordings.about["twin"]) == [*range(20), 0]
+    assert list(recordings.about["duplicate"]) == [*range(20), 0]
     assert codes(recordings) == {"duplicate", "duplicate-labels"}
 
 

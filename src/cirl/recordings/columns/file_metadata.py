@@ -7,20 +7,20 @@ from functools import cache
 from pathlib import Path
 
 from cirl.errors import CirlError
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import folded, pair, tidy
+from cirl.recordings.cells.names import folded, pair, tidy
+from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.sheets import read_sheet
 
 
-def add_facts(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -> None:
+def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: bool) -> None:
     """Add `folder` and `file`, then the parts of `--path`, then the manifest's columns."""
     paths = whole_paths(logs)
     folders = [path.rsplit("/", 2)[-2] for path in paths]
     for name, values in (("folder", folders), ("file", [source.name for source in logs.sources])):
         if not pair([name], logs.all_names):
-            logs.add_fact(name, values)
+            logs.add_metadata(name, values)
     if settings.path:
         _add_path_parts(logs, paths, settings.path, predicting)
     if settings.manifest:
@@ -57,7 +57,7 @@ def _add_path_parts(logs: Logs, paths: list[str], pattern: str, predicting: bool
         )
     for at, name in enumerate(names, 1):
         if name:
-            logs.add_fact(name, [match[at] if match else "" for match in matches])
+            logs.add_metadata(name, [match[at] if match else "" for match in matches])
 
 
 def rows_by_file(sheet: dict[str, list[str]], paths: list[str]) -> tuple[str, list[list[int]]]:
@@ -77,7 +77,7 @@ def rows_by_file(sheet: dict[str, list[str]], paths: list[str]) -> tuple[str, li
     return best, found[best]
 
 
-def _add_manifest(logs: Logs, paths: list[str], settings: Settings, notes: Notes, predicting: bool) -> None:
+def _add_manifest(logs: Logs, paths: list[str], settings: ReadingSettings, notes: Notes, predicting: bool) -> None:
     manifest = str(settings.manifest)
     sheet = read_sheet(manifest)
     naming, rows = rows_by_file(sheet, paths)
@@ -99,4 +99,4 @@ def _add_manifest(logs: Logs, paths: list[str], settings: Settings, notes: Notes
             "not-found", "Some rows of the manifest name no file that was read", [manifest], "row", max(unused, 0)
         )
     for name, cells in sheet.items():
-        logs.add_fact(name, [cells[found[0]] if found else "" for found in rows])
+        logs.add_metadata(name, [cells[found[0]] if found else "" for found in rows])

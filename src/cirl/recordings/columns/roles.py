@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.recordings.clock import Clock
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, find, key, no_such_column, select
+from cirl.recordings.cells.names import bare, find, key, no_such_column, select
+from cirl.recordings.cells.vocabulary import AMBIENT
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.sensors import choose_sensors
+from cirl.recordings.columns.time_column import TimeColumns
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.sensors import choose_sensors
-from cirl.recordings.settings import Settings
-from cirl.recordings.vocabulary import AMBIENT
+from cirl.recordings.settings import ReadingSettings
 
 CALENDAR = ("day", "month")
 _SPLITS = {"train", "training", "test", "testing", "validation"}
@@ -34,19 +34,14 @@ class Roles:
     """Why each of the other columns is no sensor."""
 
 
-def assign_roles(logs: Logs, clock: Clock, settings: Settings, notes: Notes, predicting: bool) -> Roles:
+def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, notes: Notes, predicting: bool) -> Roles:
     def named(option: str, wanted: str | None, *, of_rows: bool = False) -> str | None:
         if wanted is None or wanted == "none":
             return None
         names = logs.names if of_rows else logs.all_names
         found = find(wanted, names)
         if found is None and not of_rows and key(wanted) in CALENDAR:
-            if not np.isnan(clock.days).all():
-                return key(wanted)
-            if not predicting:
-                raise CirlError(
-                    f"{logs.place}: has no dates for --{option} {wanted}. Give the {wanted} with --path or --manifest."
-                )
+            return key(wanted)
         if found is None and not predicting:
             raise no_such_column(logs.place, option, wanted, names)
         return found
@@ -71,12 +66,12 @@ def assign_roles(logs: Logs, clock: Clock, settings: Settings, notes: Notes, pre
         roles.label = _label(logs, [name for name in free if name != roles.group], settings, notes, unsure)
     if roles.label == "folder" and not (settings.label or predicting) and _named_by_label(logs, settings, notes):
         roles.label, roles.path = "label", "{label}.*"
-        logs.add_fact("label", [source.file.name.partition(".")[0] for source in logs.sources])
+        logs.add_metadata("label", [source.file.name.partition(".")[0] for source in logs.sources])
     if settings.recording:
         roles.recording = named("recording", settings.recording, of_rows=True)
     else:
         roles.recording = next((name for name in free if name != roles.label and _numbers_recordings(logs, name)), None)
-    if not settings.recording and not roles.recording and not logs.usual.implied:
+    if not settings.recording and not roles.recording and not logs.main.implied:
         _check_for_interleaving(logs, notes)
     if not roles.regression and not predicting and _is_quantity(logs, roles.label):
         question = f"the label '{roles.label}' holds measurements, not classes. Add --regression, or choose a --label."
@@ -86,7 +81,7 @@ def assign_roles(logs: Logs, clock: Clock, settings: Settings, notes: Notes, pre
     if settings.confounder is None:
         for kind in ("humidity", "temperature"):
             found = [name for name in free if logs.kinds[name] == kind and name != roles.label]
-            roles.confounders += [name for name in found if name in logs.facts or logs.is_numeric(name)][:1]
+            roles.confounders += [name for name in found if name in logs.metadata or logs.is_numeric(name)][:1]
     elif settings.confounder != ["none"]:
         for entry in settings.confounder:
             found, unknown = (
@@ -113,7 +108,7 @@ def _meant(logs: Logs, wanted: str) -> str:
     return wanted
 
 
-def _phase(logs: Logs, free: list[str], settings: Settings) -> str | None:
+def _phase(logs: Logs, free: list[str], settings: ReadingSettings) -> str | None:
     for name in free:
         if logs.kinds[name] in ("phase", "status", "counter") and name in logs.names and name != settings.label:
             if logs.kinds[name] != "phase" and (settings.ambient or logs.is_numeric(name)):
@@ -126,7 +121,7 @@ def _phase(logs: Logs, free: list[str], settings: Settings) -> str | None:
     return None
 
 
-def is_ambient(value: str, settings: Settings) -> bool:
+def is_ambient(value: str, settings: ReadingSettings) -> bool:
     def plain(text: str) -> str:
         return key(re.sub(r"[.,]0+$", "", text.strip()))
 
@@ -152,16 +147,16 @@ def _check_for_interleaving(logs: Logs, notes: Notes) -> None:
                 notes.doubt(logs.place, question, "they are read as one")
 
 
-def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predicting: bool) -> str | None:
+def _label(logs: Logs, free: list[str], settings: ReadingSettings, notes: Notes, predicting: bool) -> str | None:
     candidates = [name for name in free if logs.kinds[name] == "label"]
     candidates = candidates or [name for name in free if bare(name) == "gas" and not logs.is_numeric(name)]
     if settings.regression and not candidates:
         candidates = [name for name in free if logs.kinds[name] == "reference"]
-    if not (candidates or predicting or settings.regression) and len(set(logs.facts.get("folder", ()))) == 1:
+    if not (candidates or predicting or settings.regression) and len(set(logs.metadata.get("folder", ()))) == 1:
         candidates = [name for name in free if _could_be_label(logs, name)]
-    candidates = [name for name in candidates if name in logs.facts or logs.words(name).values]
+    candidates = [name for name in candidates if name in logs.metadata or logs.words(name).values]
     candidates = [name for name in candidates if key(name) == "label"] or candidates
-    candidates = [name for name in candidates if name in logs.facts] or candidates
+    candidates = [name for name in candidates if name in logs.metadata] or candidates
     folder = find("folder", logs.all_names)
     if len(candidates) > 1 and not predicting:
         question = f"'{candidates[0]}' or '{candidates[1]}' may be the label. Choose with --label."
@@ -170,8 +165,8 @@ def _label(logs: Logs, free: list[str], settings: Settings, notes: Notes, predic
         return candidates[0] if candidates else folder if settings.label in (None, "folder") else None
     if candidates:
         # A logger that always writes the same label has left the labelling to the folders.
-        idle = candidates[0] not in logs.facts and len(logs.words(candidates[0]).values) == 1
-        return folder if idle and len(set(logs.facts.get("folder", ()))) > 1 else candidates[0]
+        idle = candidates[0] not in logs.metadata and len(logs.words(candidates[0]).values) == 1
+        return folder if idle and len(set(logs.metadata.get("folder", ()))) > 1 else candidates[0]
     return folder
 
 
@@ -186,11 +181,11 @@ def _could_be_label(logs: Logs, name: str) -> bool:
     return bool(codes.max() > 0 and 3 * np.count_nonzero(np.diff(codes)) < len(codes))
 
 
-def _named_by_label(logs: Logs, settings: Settings, notes: Notes) -> bool:
+def _named_by_label(logs: Logs, settings: ReadingSettings, notes: Notes) -> bool:
     """Edge Impulse calls its files `label.id.csv`, and their first column `timestamp`."""
     if logs.names[0] != "timestamp" or settings.path:
         return False
-    names, folders = [source.file.name.split(".") for source in logs.sources], logs.facts.get("folder", [])
+    names, folders = [source.file.name.split(".") for source in logs.sources], logs.metadata.get("folder", [])
     starts = [parts[0] for parts in names]
     if min(map(len, names)) < 3 or len(set(zip(starts, folders, strict=False))) <= len(set(folders)):
         return False
@@ -206,7 +201,7 @@ def _named_by_label(logs: Logs, settings: Settings, notes: Notes) -> bool:
 
 
 def _is_quantity(logs: Logs, label: str | None) -> bool:
-    if label not in logs.names or label in logs.facts or not logs.is_numeric(label or ""):
+    if label not in logs.names or label in logs.metadata or not logs.is_numeric(label or ""):
         return False
     values = logs.numbers(label or "")
     values = values[np.isfinite(values)]

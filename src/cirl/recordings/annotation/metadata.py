@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.clock import Clock
-from cirl.recordings.cutting import Pieces, row_codes
-from cirl.recordings.grid import Grid
-from cirl.recordings.logs import Logs, same_word
-from cirl.recordings.names import distinct
+from cirl.errors import CirlError
+from cirl.recordings.cells.names import distinct
+from cirl.recordings.columns.logs import Logs, same_word
+from cirl.recordings.columns.roles import CALENDAR, Roles
+from cirl.recordings.columns.values import numbers_of, valid_values
 from cirl.recordings.notes import Notes
-from cirl.recordings.pace import Series
-from cirl.recordings.roles import CALENDAR, Roles
-from cirl.recordings.settings import Settings
+from cirl.recordings.segmentation.cutting import Pieces, row_codes
+from cirl.recordings.segmentation.grid import Grid
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import over
-from cirl.recordings.values import numbers_of, valid_values
+from cirl.recordings.time.clock import Clock
+from cirl.recordings.time.resampling import Series
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Describer:
     clock: Clock
     series: Series
     pieces: Pieces
-    settings: Settings
+    settings: ReadingSettings
     notes: Notes
     predicting: bool
 
@@ -35,12 +36,16 @@ class Describer:
 
     def words(self, name: str, grid: Grid) -> list[str | None]:
         """The text that most of each recording's rows hold."""
-        if name in self.pieces.facts:
+        if name in self.pieces.metadata:
             spelt: dict[str, str] = {}
-            texts = [spelt.setdefault(same_word(text), text) for text in self.pieces.facts[name]]
+            texts = [spelt.setdefault(same_word(text), text) for text in self.pieces.metadata[name]]
             return [texts[piece] or None for piece in grid.piece]
         if name in CALENDAR and name not in self.logs.all_names:
             days = self.clock.days[self.series.rows[grid.first]]
+            if np.isnan(days).all() and not self.predicting:
+                raise CirlError(
+                    f"{self.logs.place}: has no dates to take the {name} from. Give it with --path or --manifest."
+                )
             dates = np.datetime_as_string(np.nan_to_num(days).astype("datetime64[D]"), "D" if name == "day" else "M")
             return np.where(np.isnan(days), np.array(None), dates).tolist()
         codes, values = row_codes(self.logs, self.series, name)
@@ -55,8 +60,8 @@ class Describer:
 
     def means(self, name: str, grid: Grid) -> np.ndarray:
         """The mean of each recording's valid values."""
-        if name in self.pieces.facts:
-            return numbers_of(self.pieces.facts[name], str(self.settings.exposures), self.settings, self.notes)[
+        if name in self.pieces.metadata:
+            return numbers_of(self.pieces.metadata[name], str(self.settings.exposures), self.settings, self.notes)[
                 grid.piece
             ]
         values = valid_values(self.logs, name, self.settings, self.notes)[self.series.rows]
@@ -66,7 +71,7 @@ class Describer:
         return np.where(over(np.fmax, values, grid.first, grid.stop) > lowest, means, lowest)  # a constant stays exact
 
     def table(self, roles: Roles, grid: Grid) -> pd.DataFrame:
-        """The columns of `Recordings.about`, but for `twin`. A label or group that is not known is null."""
+        """The columns of `Recordings.about`, but for `duplicate`. A label or group that is not known is null."""
         owner = self.series.holding(grid.first)
         counts = np.bincount(owner, minlength=len(self.series.names))
         numbers = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner] + 1

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.about import Describer
-from cirl.recordings.grid import Grid
-from cirl.recordings.roles import CALENDAR
+from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.columns.roles import CALENDAR
+from cirl.recordings.columns.values import valid_values
+from cirl.recordings.segmentation.grid import Grid
 from cirl.recordings.table import over
-from cirl.recordings.values import valid_values
 
 _STUCK_ROWS = 60
 
@@ -50,7 +50,7 @@ def _kind(name: str, about: Describer, grid: Grid) -> str:
     logs = about.logs
     if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
         return "category"
-    if name in logs.facts:
+    if name in logs.metadata:
         given = sum(word is not None for word in about.words(name, grid))
         return "number" if np.count_nonzero(~np.isnan(about.means(name, grid))) > 0.8 * given else "category"
     if not logs.is_numeric(name):

@@ -7,41 +7,47 @@ import numpy as np
 import pyarrow as pa
 
 from cirl.errors import CirlError
-from cirl.recordings.dates import DAY, EXCEL_1970, read_stamps
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare
+from cirl.recordings.cells.dates import DAY, EXCEL_1970, read_stamps
+from cirl.recordings.cells.names import bare
+from cirl.recordings.cells.vocabulary import time_unit_in
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.time_column import (
+    UNIX,
+    TimeColumns,
+    finite,
+    holds_dates,
+    stamps_of,
+    time_column,
+    unix_unit,
+)
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import SECONDS, Settings, seconds_in
+from cirl.recordings.settings import SECONDS, ReadingSettings, seconds_in
 from cirl.recordings.table import over
-from cirl.recordings.time_column import UNIX, finite, holds_dates, stamps_of, time_column, unix_unit
-from cirl.recordings.vocabulary import time_unit_in
 
 
 @dataclass
-class Clock:
-    name: str | None
+class Clock(TimeColumns):
     seconds: np.ndarray
     """For each row; NaN where unknown."""
     days: np.ndarray
     """Each row's local date, in days since 1970; NaN where unknown."""
     dated: bool = False
     """Whether `seconds` count from 1970 in every source."""
-    date_column: str | None = None
     unit: float = 1.0
     """Seconds in one unit of a column of plain numbers."""
     learned: dict[str, Any] = field(default_factory=dict)
 
 
-def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -> Clock:
+def read_clock(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: bool) -> Clock:
     name = time_column(logs, settings, predicting)
     unread = [other for other in logs.names if logs.kinds[other] == "time" and logs.sizes.max() > 1]
     if unread and name is None and settings.time is None:
         text = f"'{unread[0]}' was not read as a clock, so each row is one step; see --time"
         notes.add("no-clock", text, [logs.place])
-    clock = Clock(name, *np.full((2, len(logs.owner)), np.nan))
+    date_column = next((one for one in logs.all_names if one != name and holds_dates(logs, one)), None)
+    clock = Clock(name, date_column, *np.full((2, len(logs.owner)), np.nan))
     days = np.full((2, len(logs.owner)), np.nan)
     zone, absolute = np.zeros(len(logs.owner)), np.zeros(len(logs.owner), bool)
-    clock.date_column = next((one for one in logs.all_names if one != name and holds_dates(logs, one)), None)
     if clock.date_column:
         words = logs.words(clock.date_column)
         days = read_stamps(pa.array([*words.values, ""]), dates=True).days[:, words.codes]
@@ -79,7 +85,7 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
     if of_day.any():
         # In a dated log, a row with a time and no date has no place.
         in_dated_log = of_day & (np.bincount(logs.owner, ~np.isnan(clock.days)) > 0)[logs.owner]
-        by_row = clock.date_column not in logs.facts
+        by_row = clock.date_column not in logs.metadata
         clock.seconds += np.where(in_dated_log, clock.days * DAY - zone, 0)
         _past_midnight(clock.seconds, of_day & ~(in_dated_log & by_row), logs)
         absolute |= in_dated_log
@@ -95,7 +101,7 @@ def read_clock(logs: Logs, settings: Settings, notes: Notes, predicting: bool) -
 
 
 def _units(
-    values: np.ndarray, owner: np.ndarray, spelt: str, clock: Clock, place: str, settings: Settings, notes: Notes
+    values: np.ndarray, owner: np.ndarray, spelt: str, clock: Clock, place: str, settings: ReadingSettings, notes: Notes
 ) -> np.ndarray:
     """Seconds in a unit, for each row."""
     named = time_unit_in(spelt)
@@ -114,7 +120,7 @@ def _units(
     return np.where(evident > 0, evident, clock.unit)[owner]
 
 
-def _guessed_unit(steps: np.ndarray, name: str, place: str, settings: Settings, notes: Notes) -> str:
+def _guessed_unit(steps: np.ndarray, name: str, place: str, settings: ReadingSettings, notes: Notes) -> str:
     step = float(np.median(steps)) if len(steps) else 0.0
     if step < (10 if bare(name) == "timestamp" else 50):
         return "s"
@@ -129,7 +135,7 @@ def _guessed_unit(steps: np.ndarray, name: str, place: str, settings: Settings, 
 
 
 def _in_their_order(
-    days: np.ndarray, logs: Logs, settings: Settings, notes: Notes, clock: Clock
+    days: np.ndarray, logs: Logs, settings: ReadingSettings, notes: Notes, clock: Clock
 ) -> tuple[np.ndarray, bool]:
     """Choose day first or month first: by each file's own dates, else the option, else the other files'."""
     differ = (days[0] != days[1]) & ~np.isnan(days).all(axis=0)

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, key, no_such_column, pair, select
+from cirl.recordings.cells.names import bare, key, no_such_column, pair, select
+from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
 _SAMPLE = 10_000
@@ -17,7 +17,7 @@ _ELECTRICAL = re.compile("(bus|load|shunt|board|input)?(voltage|volts?|current|p
 
 
 def choose_sensors(
-    logs: Logs, taken: set[str | None], ignored: list[str], settings: Settings, notes: Notes, predicting: bool
+    logs: Logs, taken: set[str | None], ignored: list[str], settings: ReadingSettings, notes: Notes, predicting: bool
 ) -> tuple[list[str], dict[str, str]]:
     """The channels, and for each column that has no role, the reason."""
     reasons = {name: "ignored" if name in ignored else _by_name(logs, name) for name in logs.names if name not in taken}
@@ -39,7 +39,7 @@ def choose_sensors(
     return channels, {name: reason or "not asked for" for name, reason in reasons.items() if name not in channels}
 
 
-def _asked_for(logs: Logs, settings: Settings, predicting: bool) -> list[str]:
+def _asked_for(logs: Logs, settings: ReadingSettings, predicting: bool) -> list[str]:
     asked = settings.channels or []
     remembered = set(asked) <= {*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())}
     # A remembered name is matched as a whole: `1` is then no position, and `S*` no pattern.
@@ -111,7 +111,7 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
             reasons[name] = "setting or reference value"
         elif levels[name] == 2 and lively > 0.5 and np.ptp(typical[name]) and _is_switch(typical[name]):
             reasons[name] = "status"
-    if not logs.usual.headed:
+    if not logs.main.headed:
         rest = {name: range_ for name, range_ in typical.items() if name not in reasons and name.startswith("column ")}
         reasons |= _possibly_weather(logs, rest, notes)
     return reasons
@@ -150,15 +150,15 @@ def _possibly_weather(logs: Logs, ranges: dict[str, np.ndarray], notes: Notes) -
     return dict.fromkeys(mild, "perhaps temperature, pressure or humidity")
 
 
-def _check_orientation(logs: Logs, channels: list[str], settings: Settings, notes: Notes) -> None:
-    first = next(iter(logs.usual.columns.values()))
-    rows = int(logs.usual.sizes[0])
+def _check_orientation(logs: Logs, channels: list[str], settings: ReadingSettings, notes: Notes) -> None:
+    first = next(iter(logs.main.columns.values()))
+    rows = int(logs.main.sizes[0])
     settled = settings.sensor_rows is not None or settings.channels or logs.kinds[logs.names[0]] == "label"
     if settled or not 1 < rows < len(channels) > 8:
         return
     names = [] if first.is_numeric else first.cells[:rows].to_pylist()
     named = len(set(names)) == rows and all(name and name[0].isalpha() for name in names)
-    if named or (not logs.usual.headed and len(channels) > max(64, 2 * rows)):
+    if named or (not logs.main.headed and len(channels) > max(64, 2 * rows)):
         question = (
             f"may have a row a sensor ({some(names, 3) or f'{rows} rows'}). Add --sensor-rows, or --no-sensor-rows."
         )

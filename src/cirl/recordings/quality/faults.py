@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.grid import Grid
 from cirl.recordings.notes import Notes
+from cirl.recordings.segmentation.grid import Grid
 
 _RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
 _LONG_ENOUGH = 30
@@ -57,19 +57,19 @@ def _is_noise(values: np.ndarray, grid: Grid, recordings: np.ndarray) -> bool:
     return len(sample) > 0 and all(np.mean(np.diff(trace) ** 2) > 1.2 * trace.var() for trace in traces)
 
 
-def find_twins(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> np.ndarray:
+def find_duplicates(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> np.ndarray:
     """A number for each recording, equal for those with the same values."""
-    twins = pd.factorize(np.array([hash(x.tobytes()) for x in X]))[0]
-    repeated = np.flatnonzero(np.bincount(twins)[twins] > 1)
-    repeated = repeated[np.argsort(twins[repeated], kind="stable")]
+    duplicates = pd.factorize(np.array([hash(x.tobytes()) for x in X]))[0]
+    repeated = np.flatnonzero(np.bincount(duplicates)[duplicates] > 1)
+    repeated = repeated[np.argsort(duplicates[repeated], kind="stable")]
     text = "Some recordings are duplicates; they stay, and always on the same side of a split"
     notes.add("duplicate", text, about["recording"].iloc[repeated], "recording")
     if len(repeated) and "label" in about:
-        disputed = about["label"].iloc[repeated].groupby(twins[repeated]).transform("nunique").to_numpy() > 1
+        disputed = about["label"].iloc[repeated].groupby(duplicates[repeated]).transform("nunique").to_numpy() > 1
         notes.add(
             "duplicate-labels",
             "Duplicates have different labels",
             about["recording"].iloc[repeated[disputed]],
             "recording",
         )
-    return twins
+    return duplicates

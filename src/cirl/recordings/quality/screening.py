@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.recordings import quality
-from cirl.recordings.grid import Grid
+from cirl.recordings.columns.roles import Roles
 from cirl.recordings.notes import Notes
+from cirl.recordings.quality import faults
 from cirl.recordings.recordings import some
-from cirl.recordings.roles import Roles
-from cirl.recordings.settings import Settings
+from cirl.recordings.segmentation.grid import Grid
+from cirl.recordings.settings import ReadingSettings
 
 
 def fit_for_training(
@@ -20,7 +20,7 @@ def fit_for_training(
     about: pd.DataFrame,
     roles: Roles,
     baseline: int | None,
-    settings: Settings,
+    settings: ReadingSettings,
     notes: Notes,
 ) -> tuple[list[np.ndarray], Grid, pd.DataFrame, list[str]]:
     """The values, grid, descriptions and channel names that are left."""
@@ -37,13 +37,13 @@ def fit_for_training(
         about["recording"][short],
         "recording",
     )
-    missing, gaps = quality.missing_steps(values, grid)
+    missing, gaps = faults.missing_steps(values, grid)
     kept = _with_values(gaps, grid, about, kept & ~short, notes)
     about = about[kept].reset_index(drop=True)
     lacking = (missing - gaps > 0.1 * grid.sizes)[:, kept]
     used = np.ones(len(values), bool)
     if not settings.channels:
-        frozen = np.stack([quality.frozen(row, grid) for row in values])[:, kept]
+        frozen = np.stack([faults.frozen(row, grid) for row in values])[:, kept]
         used = _reliable_channels(lacking, frozen, roles.channels, about, notes)
     values = list(compress(values, used))
     if not kept.all():

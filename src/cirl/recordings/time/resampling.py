@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.recordings.clock import Clock
-from cirl.recordings.logs import Logs
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.roles import Roles
 from cirl.recordings.notes import Notes
-from cirl.recordings.roles import Roles
-from cirl.recordings.settings import Settings, seconds_in
+from cirl.recordings.settings import ReadingSettings, seconds_in
 from cirl.recordings.table import over
+from cirl.recordings.time.clock import Clock
 
 PAUSE = 100
 """A gap of more rows than this is a pause of the logger. It ends a run of windows, and is otherwise shortened."""
@@ -59,7 +59,7 @@ class Series:
         return steps
 
 
-def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: Settings, notes: Notes) -> Series:
+def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettings, notes: Notes) -> Series:
     step = seconds_in(settings.step or "")
     every = int(settings.step) if settings.step and step is None else None
     if 0 in (step, every):

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.recordings.logs import Logs
+from cirl.recordings.cells.numerals import numbers_in
+from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.numerals import numbers_in
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source
 
 _OVERFLOWS = (2**32 - 1, 2**31 - 1)
@@ -16,12 +16,12 @@ _SUSPECTS = (-200, -999, -999.9, -999.99, -9999, -99999, -999999, -32768, 65535)
 _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
 
 
-def numbers_of(texts: list[str], place: str, settings: Settings, notes: Notes) -> np.ndarray:
+def numbers_of(texts: list[str], place: str, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     return numbers_in(texts, Source(place, Path(place)), settings.decimal, notes).numbers
 
 
-def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.ndarray:
-    if name in logs.facts:
+def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes) -> np.ndarray:
+    if name in logs.metadata:
         words = logs.words(name)
         values = numbers_of([*words.values, ""], settings.manifest or logs.place, settings, notes)[words.codes]
     else:
@@ -56,7 +56,7 @@ def valid_values(logs: Logs, name: str, settings: Settings, notes: Notes) -> np.
     return values
 
 
-def _given(settings: Settings) -> list[float]:
+def _given(settings: ReadingSettings) -> list[float]:
     try:
         return [float(part) for entry in settings.missing or () for part in entry.split(",")]
     except ValueError:

@@ -3,7 +3,7 @@ import pytest
 
 from cirl.errors import CirlError
 from cirl.recordings import read, read_text
-from cirl.recordings.vocabulary import kind_of
+from cirl.recordings.cells.vocabulary import kind_of
 
 NO_SENSORS = [
     "Timestamp (ms)", "millis", "No.", "index", "sample_count", "Battery [V]", "vbat", "press_hPa", "Altitude",

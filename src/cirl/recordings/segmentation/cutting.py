@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, folded, key
+from cirl.recordings.cells.names import bare, folded, key
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.roles import Roles, is_ambient
 from cirl.recordings.notes import Notes
-from cirl.recordings.pace import Series
 from cirl.recordings.recordings import some
-from cirl.recordings.roles import Roles, is_ambient
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import over
+from cirl.recordings.time.resampling import Series
 
 _REPEAT = re.compile("(rep|replicate|repeat|repetition|take|subject|patient|participant)(id|no|nr|number)?")
 _CYCLE = re.compile("(cycle|ciclo|zyklus|siklus)(id|no|nr|num|number|index|count)?")
@@ -28,7 +28,7 @@ class Pieces:
     stop: np.ndarray
     onset: np.ndarray
     """The first row after the ambient phase, where that is known; else -1."""
-    facts: dict[str, list[str]] = field(default_factory=dict)
+    metadata: dict[str, list[str]] = field(default_factory=dict)
     """A value for each piece, from a sheet of exposures."""
     recovery: bool = False
     """Whether each exposure keeps the ambient air that follows it."""
@@ -53,7 +53,7 @@ def row_codes(logs: Logs, series: Series, name: str) -> tuple[np.ndarray, list[s
     ), words.values
 
 
-def cut(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Notes, predicting: bool) -> Pieces:
+def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes, predicting: bool) -> Pieces:
     new = np.zeros(len(series.rows), bool)
     new[series.starts] = True
     if roles.phase:
@@ -73,7 +73,7 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Not
     return Pieces(first[whole], stop[whole], np.full(whole.sum(), -1))
 
 
-def _changes(logs: Logs, series: Series, roles: Roles, settings: Settings, notes: Notes) -> np.ndarray:
+def _changes(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     changed = np.zeros(len(series.rows), bool)
     counts = series.stops - series.starts
     for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
@@ -141,14 +141,14 @@ def _marked(logs: Logs, series: Series, marker: str, predicting: bool) -> np.nda
     return np.diff(marks[series.rows], prepend=-1) != 0
 
 
-def ambient_rows(logs: Logs, series: Series, phase: str, settings: Settings) -> np.ndarray:
+def ambient_rows(logs: Logs, series: Series, phase: str, settings: ReadingSettings) -> np.ndarray:
     """Which rows the phase column calls ambient air."""
     codes, values = row_codes(logs, series, phase)
     return np.array([*(is_ambient(value, settings) for value in values), False])[codes]
 
 
 def _by_phase(
-    logs: Logs, series: Series, new: np.ndarray, name: str, settings: Settings, notes: Notes, predicting: bool
+    logs: Logs, series: Series, new: np.ndarray, name: str, settings: ReadingSettings, notes: Notes, predicting: bool
 ) -> Pieces:
     ambient = ambient_rows(logs, series, name, settings)
     if not ambient.any() and not predicting:

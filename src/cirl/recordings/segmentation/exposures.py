@@ -8,20 +8,20 @@ import numpy as np
 import pyarrow as pa
 
 from cirl.errors import CirlError
-from cirl.recordings.clock import Clock
-from cirl.recordings.cutting import Pieces
-from cirl.recordings.dates import DAY, read_stamps
-from cirl.recordings.facts import rows_by_file, whole_paths
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import pair, words_of
+from cirl.recordings.cells.dates import DAY, read_stamps
+from cirl.recordings.cells.names import pair, words_of
+from cirl.recordings.cells.numerals import numbers_in
+from cirl.recordings.cells.vocabulary import kind_of, time_unit_in
+from cirl.recordings.columns.file_metadata import rows_by_file, whole_paths
+from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.numerals import numbers_in
-from cirl.recordings.pace import Series
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import SECONDS, Settings
+from cirl.recordings.segmentation.cutting import Pieces
+from cirl.recordings.settings import SECONDS, ReadingSettings
 from cirl.recordings.sheets import read_sheet
 from cirl.recordings.table import Source
-from cirl.recordings.vocabulary import kind_of, time_unit_in
+from cirl.recordings.time.clock import Clock
+from cirl.recordings.time.resampling import Series
 
 _PARTS = {
     "start": "start|started|begin|from|onset|on|t 0",
@@ -54,10 +54,12 @@ class Exposures:
         if not times["start"]:
             raise CirlError(f"{name}: has no column called start. Its columns are {some(sheet)}.")
         for column in sheet.keys() - times.values():
-            logs.add_fact(column, [""] * len(logs.sources))
+            logs.add_metadata(column, [""] * len(logs.sources))
         return cls(name, sheet, times)
 
-    def cut(self, logs: Logs, clock: Clock, series: Series, baseline: int, settings: Settings, notes: Notes) -> Pieces:
+    def cut(
+        self, logs: Logs, clock: Clock, series: Series, baseline: int, settings: ReadingSettings, notes: Notes
+    ) -> Pieces:
         """Each exposure, with `baseline` steps before its start."""
         count = len(self.sheet[self.times["start"]])
         naming = {column: cells for column, cells in self.sheet.items() if re.search("file|log|path", words_of(column))}
@@ -97,12 +99,12 @@ class Exposures:
             outside,
             "row",
         )
-        known = pair([column for column in self.sheet if column not in self.times.values()], logs.facts)
+        known = pair([column for column in self.sheet if column not in self.times.values()], logs.metadata)
         return Pieces(
             firsts, stops, onsets, {name: [self.sheet[column][row] for row in used] for column, name in known.items()}
         )
 
-    def _times(self, column: str, clock: Clock, settings: Settings, notes: Notes) -> np.ndarray:
+    def _times(self, column: str, clock: Clock, settings: ReadingSettings, notes: Notes) -> np.ndarray:
         """Each cell as plain seconds, as seconds since 1970, and as a time of day: NaN for what it is not."""
         cells = self.sheet[column]
         unit = SECONDS.get(time_unit_in(column) or "", clock.unit)

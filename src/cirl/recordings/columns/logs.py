@@ -7,12 +7,12 @@ from itertools import compress
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.recordings.names import bare, distinct, folded, key, pair, tidy
+from cirl.recordings.cells.names import bare, distinct, folded, key, pair, tidy
+from cirl.recordings.cells.vocabulary import kind_of, kinds_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import Settings
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, Table, unnamed
-from cirl.recordings.vocabulary import kind_of, kinds_of
 
 _ONE_OF_A_KIND = ("time", "humidity", "temperature", "label")
 
@@ -26,37 +26,37 @@ class Words:
 
 
 class Logs:
-    def __init__(self, tables: list[Table], settings: Settings, notes: Notes, predicting: bool = False) -> None:
+    def __init__(self, tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool = False) -> None:
         tables = _named(tables, settings, notes, predicting)
         self.tables = _without_strays(tables, settings.channels if predicting else None, notes)
-        self.usual = _usual(self.tables)
+        self.main = _usual(self.tables)
         self.sources = [source for table in self.tables for source in table.sources]
         self.sizes = np.concatenate([table.sizes for table in self.tables])
         self.owner = np.repeat(np.arange(len(self.sources)), self.sizes)
-        self.place = self.usual.sources[0].name
+        self.place = self.main.sources[0].name
         """A file to name in a message about them all."""
 
         known = list(dict.fromkeys([*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())]))
-        headers = dict.fromkeys(tuple(table.columns) for table in [self.usual, *self.tables])
+        headers = dict.fromkeys(tuple(table.columns) for table in [self.main, *self.tables])
         spellings = {header: _spellings(header, known, notes) for header in headers}
         self.spellings = [spellings[tuple(table.columns)] for table in self.tables]
         """For each table, its own name for each column."""
         self.names = list(dict.fromkeys(name for spelt in spellings.values() for name in spelt))
         self.kinds = kinds_of(self.names)
-        self.facts: dict[str, list[str]] = {}
+        self.metadata: dict[str, list[str]] = {}
         """Columns with one value a source, from its path, the manifest or its banner. They override those of rows."""
-        for name in dict.fromkeys(name for source in self.sources for name in source.facts):
-            self.add_fact(name, [source.facts.get(name, "") for source in self.sources])
+        for name in dict.fromkeys(name for source in self.sources for name in source.metadata):
+            self.add_metadata(name, [source.metadata.get(name, "") for source in self.sources])
 
-    def add_fact(self, name: str, values: list[str]) -> None:
+    def add_metadata(self, name: str, values: list[str]) -> None:
         name = pair([name], self.all_names).get(name, name)
-        earlier = self.facts.get(name, values)
-        self.facts[name] = [value or before for value, before in zip(values, earlier, strict=True)]
+        earlier = self.metadata.get(name, values)
+        self.metadata[name] = [value or before for value, before in zip(values, earlier, strict=True)]
         self.kinds.setdefault(name, kind_of(name))
 
     @property
     def all_names(self) -> list[str]:
-        return list(dict.fromkeys([*self.names, *self.facts]))
+        return list(dict.fromkeys([*self.names, *self.metadata]))
 
     @cached_property
     def firsts(self) -> np.ndarray:
@@ -86,8 +86,8 @@ class Logs:
             positions, texts = column.words() if column else (np.zeros(len(table), int), None)
             parts.append(coded([""] if texts is None else texts.to_pylist())[positions])
         codes = np.concatenate(parts)
-        if name in self.facts:
-            given = coded(self.facts[name])[self.owner]
+        if name in self.metadata:
+            given = coded(self.metadata[name])[self.owner]
             codes = np.where(given < 0, codes, given)
         spelt, counts = list(seen)[1:], np.bincount(codes + 1, minlength=len(seen))[1:]
         values: list[str] = []
@@ -117,7 +117,7 @@ def _usual(tables: list[Table]) -> Table:
     return max(tables, key=lambda table: weight[frozenset(map(bare, table.columns))])
 
 
-def _named(tables: list[Table], settings: Settings, notes: Notes, predicting: bool) -> list[Table]:
+def _named(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> list[Table]:
     """Name the columns of files without a header: as told, else as in training, else as in the files beside them."""
     headed = [table for table in tables if table.headed]
     given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]

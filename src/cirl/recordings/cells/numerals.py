@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cirl.recordings.names import UNIT
+from cirl.recordings.cells.names import UNIT
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import Column, Source
 

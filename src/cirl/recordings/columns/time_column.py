@@ -1,21 +1,30 @@
 """Finding the time column and the date column."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from cirl.recordings.dates import DAY, Stamps, read_stamps
-from cirl.recordings.logs import Logs
-from cirl.recordings.names import bare, find, no_such_column, select
-from cirl.recordings.settings import Settings
+from cirl.recordings.cells.dates import DAY, Stamps, read_stamps
+from cirl.recordings.cells.names import bare, find, no_such_column, select
+from cirl.recordings.cells.vocabulary import time_unit_in
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, unnamed
-from cirl.recordings.vocabulary import time_unit_in
 
 UNIX = (9e8, 4e9)  # the years 1998 to 2096
 
 
-def time_column(logs: Logs, settings: Settings, predicting: bool) -> str | None:
+@dataclass
+class TimeColumns:
+    name: str | None
+    """The clock."""
+    date_column: str | None
+    """A separate column of dates."""
+
+
+def time_column(logs: Logs, settings: ReadingSettings, predicting: bool) -> str | None:
     if settings.time == "none":
         return None
     if settings.time:
@@ -33,7 +42,7 @@ def time_column(logs: Logs, settings: Settings, predicting: bool) -> str | None:
 
 def _rank(logs: Logs, name: str) -> int:
     """How good a clock a column is, judged by the usual files; 0 for none."""
-    table, kind = logs.usual, logs.kinds[name]
+    table, kind = logs.main, logs.kinds[name]
     column = logs.columns(name)[next(at for at, other in enumerate(logs.tables) if other is table)]
     if column is None or (kind not in ("time", "date", None) and bare(name) != "t"):
         return 0
@@ -64,7 +73,7 @@ def _rank(logs: Logs, name: str) -> int:
 
 
 def holds_dates(logs: Logs, name: str) -> bool:
-    if name in logs.facts:
+    if name in logs.metadata:
         return logs.kinds[name] == "date"
     column = next(filter(None, logs.columns(name)))
     if logs.kinds[name] != "date" and (column.is_numeric or logs.kinds[name] is not None):

@@ -1,0 +1,1 @@
+"""The label, group, metadata and confounders of each recording."""

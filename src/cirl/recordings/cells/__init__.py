@@ -1,0 +1,1 @@
+"""What one name or cell says: column names, numbers and dates."""

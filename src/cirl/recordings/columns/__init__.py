@@ -1,0 +1,1 @@
+"""Joining the tables by column name, and giving each column its role."""

@@ -1,0 +1,1 @@
+"""Faulty sensors, duplicates, and what is left out of training."""

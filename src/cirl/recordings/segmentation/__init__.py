@@ -1,0 +1,1 @@
+"""Cutting logs into recordings."""

@@ -1,0 +1,1 @@
+"""Reading the clock, and placing the rows on a common time grid."""

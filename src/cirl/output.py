@@ -1,4 +1,4 @@
-"""Writing files so that nothing is half written and users' text stays text."""
+"""Writing files so that nothing is lost or half written, and users' text stays text."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 from cirl.errors import CirlError
@@ -14,7 +14,29 @@ from cirl.errors import CirlError
 if TYPE_CHECKING:
     import pandas as pd
 
-ANSWERS_HEADER = b"recording,prediction,status"
+
+class OutputKind(NamedTuple):
+    """A kind of file that cirl writes, and how to know one again."""
+
+    name: str
+    signature: bytes
+    """A regular expression that matches from the file's first byte."""
+
+    def matches(self, content: bytes) -> bool:
+        return re.match(self.signature, content, re.DOTALL) is not None
+
+
+MODEL = OutputKind("a model", rb'.{8}\{"__metadata__":\{"cirl":')
+ANSWERS = OutputKind("a table of answers", rb"recording,prediction,status")
+ONNX = OutputKind("an ONNX export", rb"\x08.\x12\x04cirl")
+SETTINGS = OutputKind("a settings file", rb"\[data\]\s+(regression = true\s+)?# Turn parts of each file")
+PICTURE = OutputKind("a picture", rb".*Drawn by cirl")
+REPORT_FILES = {
+    "report.html": OutputKind("a report", rb"<!doctype html>.{,1000}cirl</title>"),
+    "results.json": OutputKind("a report's results", rb'\{.*"versions": \{[^}]*"cirl":'),
+    "predictions.csv": OutputKind("a report's predictions", rb"recording,(?!prediction,status)[^\n]*predict"),
+}
+_SIGNATURE_BYTES = 2**26
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -51,12 +73,24 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 draft.unlink()
 
 
-def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any long work, an output file that cannot be written or that is one of the inputs."""
+def check_writable(path: Path, inputs: Iterable[Path] = (), *, replaces: OutputKind | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would destroy another file.
+
+    A file may be replaced only if it is empty or is earlier output of the kind `replaces`, and is none of the `inputs`.
+    `replaces=None` is for a caller that proves in its own way that the file is cirl's.
+    """
     if path.is_dir():
         raise CirlError(f"{path}: is a folder. Give the name of a file to write.")
-    if path.is_file() and any(_would_be_read(path, each) for each in inputs):
+    if path.is_file() and any(each.is_file() and path.samefile(each) for each in inputs):
         raise CirlError(f"{path}: is also an input, and writing would destroy it. Choose another name.")
+    if path.is_file() and replaces:
+        with path.open("rb") as file:
+            content = file.read(_SIGNATURE_BYTES)
+        if content and not replaces.matches(content):
+            raise CirlError(
+                f"{path}: is not {replaces.name} that cirl wrote, and writing would destroy it. "
+                "Choose another name for the output, or move that file."
+            )
     if path.exists() and not os.access(path, os.W_OK):
         raise CirlError(f"{path}: is read-only. Choose another name.")
     folder = next(parent for parent in path.resolve().parents if parent.exists())
@@ -64,15 +98,6 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise CirlError(
             f"{path}: cannot be written, as {folder} is not a writable folder. Choose another place for it."
         )
-
-
-def _would_be_read(file: Path, source: Path) -> bool:
-    if not source.is_dir():
-        return source.exists() and file.samefile(source)
-    if file.suffix in (".cirl", ".html", ".toml") or not file.resolve().is_relative_to(source.resolve()):
-        return False
-    with file.open("rb") as stream:
-        return stream.read(len(ANSWERS_HEADER)) != ANSWERS_HEADER
 
 
 def as_csv(table: "pd.DataFrame") -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cirl.cli.console import say
 from cirl.cli.data_options import DataOptions
-from cirl.output import check_writable
+from cirl.output import MODEL, check_writable
 
 
 def adapt(model: Path, /, *paths: Path, out: Path, data: DataOptions | None = None) -> None:
@@ -23,7 +23,7 @@ def adapt(model: Path, /, *paths: Path, out: Path, data: DataOptions | None = No
     from cirl.model import load
 
     data = data or DataOptions()
-    check_writable(out, [*paths, *data.inputs()])
+    check_writable(out, [model, *paths, *data.inputs()], replaces=MODEL)
     fitted = load(model)
     # The old manifest speaks of the old files, whose names the new ones may share.
     stale = {"manifest"}

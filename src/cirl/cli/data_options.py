@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 from cirl.cli.console import progress, show_reading
 from cirl.errors import CirlError
-from cirl.output import write_file
+from cirl.output import SETTINGS, check_writable, write_file
 from cirl.recordings.settings import Options
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class DataOptions(Options):
 
     def save(self, file: Path, recordings: "Recordings") -> None:
         """Write the settings that read these recordings, each under its explanation. A `[model]` table is kept."""
+        kept_whole = file == self.settings or not (file.exists() and settings_table(file, "data"))
+        check_writable(file, replaces=None if kept_whole else SETTINGS)
         model = settings_table(file if file.exists() else self.settings, "model")
         write_file(file, self.as_toml(file.parent, recordings, model))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from cirl.cli.console import progress, say
 from cirl.cli.data_options import DataOptions
 from cirl.cli.evaluate import check_report_folder, evaluate_and_report
+from cirl.output import MODEL, check_writable
 
 _TIE, _STRENGTH = 0.8, 2.0
 
@@ -24,6 +25,7 @@ def demo(*, out: Path = Path("cirl-demo")) -> None:
     from cirl.recordings import DataProblem
 
     check_report_folder(out, [])
+    check_writable(out / "peppermint.cirl", replaces=MODEL)
     say("Simulating breath before and after a peppermint capsule. By bad luck, the later breaths are also wetter.")
     folder = out / "recordings"
     with progress("Simulating"):

@@ -8,7 +8,7 @@ from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
 from cirl.cli.work_options import WorkOptions, check_trials
 from cirl.errors import CirlError
-from cirl.output import check_writable
+from cirl.output import REPORT_FILES, check_writable
 
 if TYPE_CHECKING:
     from cirl.recordings import Recordings
@@ -71,9 +71,8 @@ def check_report_folder(out: Path, inputs: list[Path]) -> None:
         raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
     if (out / FINISHED).exists():
         raise CirlError(f"{out}: holds the results of `cirl tune` or `cirl reproduce`. Choose another --out.")
-    files = [path for path in inputs if not path.is_dir()]  # an earlier report may lie among the recordings
-    for name in ("report.html", "results.json", "predictions.csv"):
-        check_writable(out / name, files)
+    for name, kind in REPORT_FILES.items():
+        check_writable(out / name, inputs, replaces=kind)
 
 
 def evaluate_and_report(

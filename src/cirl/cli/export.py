@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cirl.cli.console import printable, progress, say
 from cirl.errors import CirlError
-from cirl.output import check_writable
+from cirl.output import ONNX, check_writable
 
 if TYPE_CHECKING:
     from cirl.deploy.exporting import Export
@@ -34,7 +34,7 @@ def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -
     from cirl.model import load
 
     if onnx:
-        check_writable(onnx, [model])
+        check_writable(onnx, [model], replaces=ONNX)
     if onnx and c and onnx.resolve() == c.resolve():
         raise CirlError(f"{c}: cannot be both the ONNX file and the folder for C. Choose two names.")
     source = Source(load(model))

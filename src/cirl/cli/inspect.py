@@ -11,7 +11,7 @@ from rich.table import Table
 from cirl.cli.console import printable, progress, say
 from cirl.cli.data_options import DataOptions
 from cirl.errors import CirlError
-from cirl.output import write_file
+from cirl.output import PICTURE, check_writable, write_file
 
 if TYPE_CHECKING:
     from cirl.recordings import Recordings
@@ -53,6 +53,8 @@ def inspect(
     from cirl.recordings import read, summary
 
     data = data or DataOptions()
+    if plot:
+        check_writable(plot, replaces=PICTURE)
     with progress("Reading") as update:
         recordings = read(
             paths, guess=True, progress=update, **data.given() | ({"regression": True} if regression else {})

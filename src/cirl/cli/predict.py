@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cirl.cli.console import say
 from cirl.cli.data_options import DataOptions
-from cirl.output import as_csv, check_writable, write_file
+from cirl.output import ANSWERS, as_csv, check_writable, write_file
 
 _UNREAD = ("empty-file", "unreadable-file", "no-data", "other-table")
 
@@ -31,7 +31,7 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
 
     data = data or DataOptions()
     if out:
-        check_writable(out, [model, *paths, *data.inputs()])
+        check_writable(out, [model, *paths, *data.inputs()], replaces=ANSWERS)
     fitted = load(model)
     recordings = data.read(paths, remembered=fitted.reading_)
     unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]

@@ -45,7 +45,8 @@ def reproduce(
     if data.given() and not paths:
         raise CirlError("Options for reading were given, but no files. Name the recordings, or leave the options out.")
     check_trials(trials, tune)
-    check_resumable(out, ("report.html", "results.json"), [*paths, *data.inputs()])
+    tables = [file.name for file in out.glob("*.csv")]
+    check_resumable(out, ("report.html", "results.json", *tables), [*paths, *data.inputs()])
     with jobs.on_cluster(work.cluster):
         recordings = data.read(paths) if paths else None
         with progress("Fitting") as update:

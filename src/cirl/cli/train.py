@@ -5,7 +5,7 @@ from pathlib import Path
 from cirl.cli.console import progress, say
 from cirl.cli.data_options import DataOptions
 from cirl.cli.model_options import ModelOptions
-from cirl.output import check_writable
+from cirl.output import MODEL, check_writable
 
 
 def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: DataOptions | None = None) -> None:
@@ -22,7 +22,7 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
 
     model, data = model or ModelOptions(), data or DataOptions()
     settings = model.settings(data)
-    check_writable(out, [*paths, *data.inputs()])
+    check_writable(out, [*paths, *data.inputs()], replaces=MODEL)
     recordings = data.read(paths, **model.reading())
     with progress("Training") as update:
         fitted = workflow.train(recordings, settings, update)

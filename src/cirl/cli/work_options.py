@@ -39,6 +39,6 @@ def check_resumable(out: Path, files: Iterable[str], inputs: Sequence[Path]) -> 
         if out.resolve().is_relative_to(path.resolve()):
             raise CirlError(f"{out}: lies within {path}, so its files would be read as data. Choose another --out.")
     for name in files:
-        check_writable(out / name, inputs)
+        check_writable(out / name, inputs, replaces=None)
         if (out / name).exists() and not (out / FINISHED).exists():
             raise CirlError(f"{out / name}: was not written by this command. Move it, or choose another --out.")

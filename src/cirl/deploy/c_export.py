@@ -63,7 +63,7 @@ def _stamped(text: str) -> str:
 def _check_replaceable(path: Path) -> None:
     if path.parent.exists() and not path.parent.is_dir():
         raise CirlError(f"{path.parent}: is a file. Give --c a folder.")
-    check_writable(path)
+    check_writable(path, replaces=None)
     if path.exists():
         text = path.read_text("ascii", "replace")
         if text != _stamped(text.partition("\n")[2]):

@@ -10,7 +10,7 @@ from cirl.deploy.exporting import Export, Place, Source
 from cirl.errors import require
 from cirl.model import CIRLEstimator
 from cirl.model.pipeline import Verdict
-from cirl.output import check_writable
+from cirl.output import ONNX, check_writable
 
 
 def export_onnx(model: CIRLEstimator, file: Place) -> Export:
@@ -19,7 +19,7 @@ def export_onnx(model: CIRLEstimator, file: Place) -> Export:
 
 
 def prepare_onnx(source: Source, file: Path) -> Export:
-    check_writable(file)
+    check_writable(file, replaces=ONNX)
     onnx, runtime = require("onnx", "export"), require("onnxruntime", "export")
     from cirl.deploy.onnx_writing import onnx_model  # needs the extra
 

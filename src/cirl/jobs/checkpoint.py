@@ -57,7 +57,7 @@ def open_checkpoint(folder: Folder, identity: dict[str, Any]) -> Iterator[Checkp
         yield Checkpoint()
         return
     home = Path(folder, FINISHED)
-    check_writable(home / "identity.json")
+    check_writable(home / "identity.json", replaces=None)
     home.mkdir(parents=True, exist_ok=True)
     lock = FileLock(home / "lock")  # the system frees it when its holder dies
     try:

@@ -53,5 +53,5 @@ def draw(recordings: Recordings, file_format: str) -> bytes:
             keys = [Line2D([], [], color=palette(code)) for code in range(len(names))]
             figure.legend(keys, [f" {str(name)[:24]}" for name in names], loc="outside right upper", frameon=False)
         picture = BytesIO()
-        figure.savefig(picture, format=file_format, dpi=110)
+        figure.savefig(picture, format=file_format, dpi=110, metadata={"Title": "Drawn by cirl"})
     return picture.getvalue()

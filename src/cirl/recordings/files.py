@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from cirl.errors import CirlError
-from cirl.output import ANSWERS_HEADER
+from cirl.output import ANSWERS
 from cirl.recordings import limits
 from cirl.recordings.formats import TableReader
 from cirl.recordings.notes import Ambiguity, Notes
@@ -34,7 +34,7 @@ def read_tables(
     for done, (name, file) in enumerate(files, 1):
         try:
             data = read_bytes(name, file)
-            if data.startswith(ANSWERS_HEADER):
+            if ANSWERS.matches(data):
                 notes.add("own-output", _OWN_OUTPUT, [name], "place")
                 continue
             parts = reader.parse(name, file, data) if data and not data.isspace() else None

@@ -2,13 +2,14 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import tomli_w
 
 from cirl.errors import CirlError
-from cirl.output import write_files
+from cirl.output import OutputKind, check_writable, write_files
 from cirl.recordings.recordings import Recordings
 
 SETTINGS = "settings.toml"
@@ -29,7 +30,9 @@ def write_recordings(recordings: Recordings, folder: str | os.PathLike[str]) -> 
 
     files = {file: settings}
     header = ",".join(["time", column, *recordings.confounders, *recordings.channels])
+    simulated = OutputKind("a simulated recording", re.escape(header.encode()))
     for row, path in enumerate(paths):
+        check_writable(path, replaces=simulated)
         values = np.vstack([*recordings.confounders.iloc[row], recordings.X[row]])
         table = np.column_stack([np.arange(values.shape[1]), values.T])
         text = io.StringIO()

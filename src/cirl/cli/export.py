@@ -9,7 +9,7 @@ from cirl.errors import CirlError
 from cirl.output import ONNX, check_writable
 
 if TYPE_CHECKING:
-    from cirl.deploy.exporting import Export
+    from cirl.deploy.export.traced import Export
 
 
 def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -> None:
@@ -28,18 +28,18 @@ def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -
     """
     if not (onnx or c):
         raise CirlError("Say what to write: --onnx FILE, --c DIR, or both.")
-    from cirl.deploy.c_export import prepare_c
-    from cirl.deploy.exporting import Source
-    from cirl.deploy.onnx_export import prepare_onnx
+    from cirl.deploy.export.c.files import prepare_c
+    from cirl.deploy.export.onnx.file import prepare_onnx
+    from cirl.deploy.export.traced import TracedModel
     from cirl.model import load
 
     if onnx:
         check_writable(onnx, [model], replaces=ONNX)
     if onnx and c and onnx.resolve() == c.resolve():
         raise CirlError(f"{c}: cannot be both the ONNX file and the folder for C. Choose two names.")
-    source = Source(load(model))
+    traced = TracedModel(load(model))
     with progress("Exporting"):
-        exports = {place: prepare(source, place) for place, prepare in ((onnx, prepare_onnx), (c, prepare_c)) if place}
+        exports = {place: prepare(traced, place) for place, prepare in ((onnx, prepare_onnx), (c, prepare_c)) if place}
     for place, each in exports.items():
         _report(place, each.write())
 

@@ -1,1 +1,1 @@
-"""A fitted estimator to ONNX, C and live answers."""
+"""A fitted model at work: `export` writes it for a device, and `live` serves a stream of rows."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cirl.deploy.usual import usual_course
+from cirl.deploy.mean_response import mean_response
 from cirl.model.inputs import as_traces, padded
 from cirl.model.pipeline import InferencePipeline
 
@@ -22,7 +22,7 @@ class Found(NamedTuple):
     exposure: bool
 
 
-class Onsets:
+class OnsetDetector:
     def __init__(self, pipeline: InferencePipeline) -> None:
         self._pipeline, self._baseline, self._steps = pipeline, pipeline.baseline, pipeline.steps
         self._ahead = min(max(3, pipeline.baseline // 3), pipeline.steps - pipeline.baseline)
@@ -30,8 +30,8 @@ class Onsets:
         """How late an exposure may be noticed."""
         self._reach = min(_REACH, self.slack, (pipeline.steps - pipeline.baseline) // 4)
         self._unit = pipeline.weights["scaling.gain"] / np.abs(pipeline.weights["scaling.typical"])
-        usual = usual_course(pipeline)
-        self._usual_onset = max(pipeline.baseline, self._onset(usual)) if usual.any() else pipeline.baseline
+        mean = mean_response(pipeline)
+        self._mean_onset = max(pipeline.baseline, self._onset(mean)) if mean.any() else pipeline.baseline
         self._last: tuple[np.ndarray, float] | None = None
 
     def forget(self) -> None:
@@ -44,14 +44,14 @@ class Onsets:
         for start in np.flatnonzero(departures).tolist():
             course = values[:, start : start + self._steps - self.slack]
             if course.shape[1] < self._steps - self.slack and not closed:
-                return Found(max(0, start - self._usual_onset), False)
-            aligned = start + self._onset(course) - self._usual_onset
+                return Found(max(0, start - self._mean_onset), False)
+            aligned = start + self._onset(course) - self._mean_onset
             if in_step and aligned <= self._reach:
                 return Found(0, True)
             if not self._is_recovery(course):
                 near = np.arange(aligned - self._reach, aligned + self._reach + 1).clip(0)
                 return self._best_fit(raw, np.union1d(near, np.zeros(int(in_step), int)), closed)
-        return Found(max(0, len(departures) - self._usual_onset - self.slack), False)
+        return Found(max(0, len(departures) - self._mean_onset - self.slack), False)
 
     def remember(self, raw: np.ndarray) -> None:
         """Note a recording's ambient level and peak, since the way back to that level is no new exposure."""

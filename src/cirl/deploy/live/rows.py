@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from cirl.deploy.live.sources import LONGEST_LINE
+from cirl.deploy.live.lines import LONGEST_LINE
 from cirl.recordings.cells.names import distinct, pair
 from cirl.recordings.cells.numerals import MISSING
 from cirl.recordings.formats.head import Head, find_head, is_value
@@ -22,7 +22,7 @@ _BLANK = re.compile(MISSING, re.IGNORECASE)
 _SEPARATORS = (";", "\t", "|", ",", " ")  # a comma may be a decimal mark, and a space only padding
 
 
-class Rows:
+class RowParser:
     def __init__(self, settings: ReadingSettings, channels: int) -> None:
         self.head: Head | None = None
         """The columns of the latest row or header."""

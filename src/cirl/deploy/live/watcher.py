@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from cirl.deploy.live.cutter import ENOUGH, Cutter
-from cirl.deploy.live.rows import Rows
-from cirl.deploy.live.view import Cut, Row, View, table_from
+from cirl.deploy.live.buffer import Row, RowBuffer, Segment, table_from
+from cirl.deploy.live.rows import RowParser
+from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.recordings.formats.head import Head
@@ -22,10 +22,37 @@ _MOST_ROWS_A_STEP = 1000
 
 
 class Watcher:
-    """Answers for a stream as `cirl predict` does for a file. `settings` override those that the model remembers.
+    """Answer for a stream of lines as `cirl predict` does for a file.
 
-    `feed` and `end` return the rows of `assess` for each recording that is now complete, as dictionaries that
-    also give its name and the line on which it ends. `tell` hears of whatever is left out.
+    Parameters
+    ----------
+    model : CIRLClassifier or CIRLRegressor
+        A fitted model.
+    name : str, default="input"
+        The stream's name in messages and in the names of its recordings.
+    tell : callable, default=print
+        Called with a sentence whenever rows are left out.
+    **settings
+        Data options, as in `cirl.read`. They override those that the model remembers.
+
+    Attributes
+    ----------
+    lines, rows, junk, answers : int
+        How many lines have come, how many were rows and how many were not, and how many answers were given.
+    state : str
+        What the watcher is waiting for.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cirl import CIRLClassifier
+    >>> y = np.arange(40) % 2
+    >>> X = np.random.default_rng(0).normal(100 + 20 * y[:, None, None], 1, (40, 2, 3))
+    >>> watcher = Watcher(CIRLClassifier(random_state=0).fit(X, np.array(["air", "tea"])[y]))
+    >>> watcher.feed(["120.4,119.2", "119.5,120.6"])
+    []
+    >>> [answer["prediction"] for answer in watcher.feed(["120.9,120.1"])]
+    ['tea']
     """
 
     def __init__(
@@ -37,8 +64,8 @@ class Watcher:
             raise CirlError(
                 f"{name}: a stream has a row a step, but the model's files had a row a sensor. Add --no-sensor-rows."
             )
-        self._reader = Rows(self._settings, len(model.channels_))
-        self._cutter = Cutter(model.pipeline_, self._settings, tell)
+        self._parser = RowParser(self._settings, len(model.channels_))
+        self._segmenter = Segmenter(model.pipeline_, self._settings, tell)
         self._head: Head | None = None
         self._rows: list[Row] = []
         self._marked = self._restarted = False
@@ -47,16 +74,20 @@ class Watcher:
 
     @property
     def state(self) -> str:
-        return self._cutter.state
+        return self._segmenter.state
 
     def feed(self, lines: Iterable[str]) -> list[dict[str, Any]]:
+        """Take more lines, and return the row of `assess` for each recording that they complete.
+
+        Each is a dictionary that also holds the recording's name, and the line on which it ends.
+        """
         answers, before = [], self.rows
         for line in lines:
             self.lines += 1
-            found = self._reader.read(line := cleaned(line).rstrip("\n"))
-            if self._reader.head != self._head:
-                answers += self._look() + self.end(broken=True)
-                self._head = self._reader.head
+            found = self._parser.read(line := cleaned(line).rstrip("\n"))
+            if self._parser.head != self._head:
+                answers += self._answer_complete() + self.end(broken=True)
+                self._head = self._parser.head
             if isinstance(found, Head):
                 self._note_header()
             elif found:
@@ -66,15 +97,15 @@ class Watcher:
                 self._marked = True
             elif line.strip(" \t,;|"):
                 self._pass_over(self.lines)
-        return answers + (self._look() if self.rows > before else [])
+        return answers + (self._answer_complete() if self.rows > before else [])
 
     def end(self, broken: bool = False) -> list[dict[str, Any]]:
-        """The stream has ended, or is `broken` off. Lines may follow, and start afresh."""
-        answers = self._look(ended=True, broken=broken)
-        self._rows, self._cutter = [], Cutter(self._model.pipeline_, self._settings, self._tell)
+        """Return the last answers. A `broken` stream's unfinished recording gets none. Later lines start afresh."""
+        answers = self._answer_complete(ended=True, broken=broken)
+        self._rows, self._segmenter = [], Segmenter(self._model.pipeline_, self._settings, self._tell)
         return answers
 
-    def _look(self, ended: bool = False, broken: bool = False) -> list[dict[str, Any]]:
+    def _answer_complete(self, ended: bool = False, broken: bool = False) -> list[dict[str, Any]]:
         if not (self._rows and self._head):
             return []
         table = table_from(self._name, self._head, self._rows, self._settings)
@@ -85,27 +116,29 @@ class Watcher:
         self._rows = accepted
         if not accepted:
             return []
-        view = View(table, accepted, self._settings, ended)
-        cuts = self._cutter.cuts(view, broken)
-        done = sum(row.line < self._cutter.needed_from for row in accepted)
+        buffer = RowBuffer(table, accepted, self._settings, ended)
+        segments = self._segmenter.segments(buffer, broken)
+        done = sum(row.line < self._segmenter.needed_from for row in accepted)
         self._rows = accepted[max(0, done - _CONTEXT_ROWS) :]
         if len(self._rows) > _MOST_ROWS_A_STEP * (self._model.pipeline_.steps + 10) and not ended:
             self._tell(f"{len(self._rows):,} rows made no recording, and were left out. Check the time's unit.")
-            self._rows, self._cutter = [], Cutter(self._model.pipeline_, self._settings, self._tell)
-        return [row for seen, alike in groupby(cuts, lambda cut: cut.view) for row in self._answer(seen, list(alike))]
+            self._rows, self._segmenter = [], Segmenter(self._model.pipeline_, self._settings, self._tell)
+        return [
+            row for held, some in groupby(segments, lambda each: each.buffer) for row in self._answer(held, list(some))
+        ]
 
-    def _answer(self, view: View, cuts: list[Cut]) -> list[dict[str, Any]]:
-        names = [f"{self._name}#{self.answers + number + 1}" for number in range(len(cuts))]
-        recordings, lines = view.recordings(cuts, names, self._name)
-        self.answers += len(cuts)
+    def _answer(self, buffer: RowBuffer, segments: list[Segment]) -> list[dict[str, Any]]:
+        names = [f"{self._name}#{self.answers + number + 1}" for number in range(len(segments))]
+        recordings, lines = buffer.recordings(segments, names, self._name)
+        self.answers += len(segments)
         if not self._settings.channels:  # a model fitted to bare arrays: keep to the first reading
             self._settings = self._settings.model_copy(update={"channels": list(recordings.channels)})
         return [_plain(row) for row in answer(self._model, recordings).assign(line=lines).to_dict("records")]
 
     def _note_header(self) -> None:
-        """Where a file is a recording, a header after most of one starts the next. Elsewhere it is only a remark."""
+        """Where a file is a recording, a header that follows most of one starts the next. Otherwise it is ignored."""
         by_file = not self._settings.window and self._settings.phase in (None, "none")
-        self._restarted |= by_file and self.rows - self._rows_at_header >= ENOUGH * self._model.pipeline_.steps
+        self._restarted |= by_file and self.rows - self._rows_at_header >= LEAST_SHARE * self._model.pipeline_.steps
         self._rows_at_header = self.rows
 
     def _is_marker(self, line: str) -> bool:
@@ -122,7 +155,7 @@ class Watcher:
     @property
     def expectation(self) -> str:
         """What a row must be like."""
-        widths = " or ".join(map(str, sorted(self._reader.widths))) or f"at least {len(self._model.channels_)}"
+        widths = " or ".join(map(str, sorted(self._parser.widths))) or f"at least {len(self._model.channels_)}"
         return (
             f"Without a header that names the model's channels, a row needs {widths} cells. "
             "Name other columns with --columns, and check --baud and --encoding."

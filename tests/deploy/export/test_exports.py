@@ -14,9 +14,9 @@ import onnxruntime
 import pytest
 
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, export_c, export_onnx
-from cirl.deploy.c_export import prepare_c
-from cirl.deploy.exporting import Export, Source
-from cirl.deploy.onnx_export import prepare_onnx
+from cirl.deploy.export.c.files import prepare_c
+from cirl.deploy.export.onnx.file import prepare_onnx
+from cirl.deploy.export.traced import Export, TracedModel
 from cirl.model.safety import STATUSES
 
 KINDS = {
@@ -46,8 +46,8 @@ def with_faults(X):
 
 
 @pytest.fixture(scope="module")
-def source(exposures):
-    return Source(fitted(exposures))
+def traced(exposures):
+    return TracedModel(fitted(exposures))
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -59,9 +59,9 @@ def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_pat
     status, tolerance = table["status"].map(STATUSES.index), 1e-4 * (1 if classifies else 100)
     faulty = [[channel in names.split(", ") for channel in model.channels_] for names in table["faulty_channels"]]
     assert {0, 2} <= set(status)
-    source = Source(model)
+    traced = TracedModel(model)
 
-    prepare_onnx(source, tmp_path / "model.onnx").write()
+    prepare_onnx(traced, tmp_path / "model.onnx").write()
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     for rows in (slice(None), slice(3, 4)):
         found = session.run(None, {"raw": X[rows]})
@@ -69,7 +69,7 @@ def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_pat
         assert found[1].tolist() == status[rows].tolist()
         assert found[2].tolist() == faulty[rows]
 
-    prepare_c(source, tmp_path).write()
+    prepare_c(traced, tmp_path).write()
     found, _ = run_c(tmp_path, X, expected.shape[1], classifies)
     np.testing.assert_allclose(found["answer"], expected, rtol=0, atol=tolerance)
     assert found["status"].tolist() == status.tolist()
@@ -87,8 +87,8 @@ def test_a_faint_signal_on_a_large_level_keeps_its_digits(exposures, tmp_path):
     np.testing.assert_allclose(found, model.predict_proba(X[45:]), rtol=0, atol=1e-5)
 
 
-def test_the_probes_meet_every_status_and_an_undecided_answer(source):
-    for check in (source.check, source.check.few()):
+def test_the_probes_meet_every_status_and_an_undecided_answer(traced):
+    for check in (traced.reference, traced.reference.few()):
         assert set(check.expected.status) == {0, 1, 2}
         assert check.expected.answer.max(axis=1).min() < 0.8
 
@@ -103,13 +103,13 @@ def test_the_probes_meet_every_status_and_an_undecided_answer(source):
         (prepare_c, "novelty.threshold", 1.5),
     ],
 )
-def test_an_export_that_differs_from_the_model_is_refused(source, prepare, weight, factor, tmp_path, build):
-    model, pipeline = copy(source.model), source.model.pipeline_
+def test_an_export_that_differs_from_the_model_is_refused(traced, prepare, weight, factor, tmp_path, build):
+    model, pipeline = copy(traced.model), traced.model.pipeline_
     model.pipeline_ = replace(
         pipeline, weights=pipeline.weights | {weight: np.float32(factor) * pipeline.weights[weight]}
     )
-    wrong = Source(model)
-    wrong.check = source.check
+    wrong = TracedModel(model)
+    wrong.reference = traced.reference
     with pytest.raises(CirlError, match=r"(?i)nothing was written"):
         prepare(wrong, tmp_path / "out")
 
@@ -118,20 +118,20 @@ def test_names_stay_text(exposures, run_c, tmp_path):
     X, y, _ = exposures(40, classes=4)
     model = CIRLClassifier(baseline=10, random_state=0).fit(X, np.array(AWKWARD)[y])
     model.channels_, model.step_seconds_ = tuple(AWKWARD), 0.5
-    source = Source(model)
-    prepare_onnx(source, tmp_path / "model.onnx").write()
+    traced = TracedModel(model)
+    prepare_onnx(traced, tmp_path / "model.onnx").write()
     written = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_modelmeta().custom_metadata_map
     metadata = {name: json.loads(text) for name, text in written.items()}
     assert (metadata["channels"], metadata["classes"], metadata["sample_rate_hz"]) == (AWKWARD, sorted(AWKWARD), 2)
 
-    prepare_c(source, tmp_path).write()
+    prepare_c(traced, tmp_path).write()
     _, library = run_c(tmp_path, X[:1], 4, True)
     for symbol, names in (("cirl_channel_names", AWKWARD), ("cirl_class_names", sorted(AWKWARD))):
         assert [name.decode() for name in (ctypes.c_char_p * 4).in_dll(library, symbol)] == names
 
 
-def test_fast_math_is_refused_and_a_wrong_build_fails_its_self_test(source, build, tmp_path):
-    prepare_c(source, tmp_path).write()
+def test_fast_math_is_refused_and_a_wrong_build_fails_its_self_test(traced, build, tmp_path):
+    prepare_c(traced, tmp_path).write()
     fast = subprocess.run(["cc", "-ffast-math", "-c", "cirl_model.c"], cwd=tmp_path, capture_output=True, text=True)
     assert fast.returncode
     assert "-fno-fast-math" in fast.stderr
@@ -142,16 +142,16 @@ def test_fast_math_is_refused_and_a_wrong_build_fails_its_self_test(source, buil
     assert subprocess.run([tmp_path / "nose"], capture_output=True).returncode == 1
 
 
-def test_only_cirls_own_unedited_files_are_replaced(source, tmp_path, monkeypatch):
+def test_only_cirls_own_unedited_files_are_replaced(traced, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
     (tmp_path / "notes.txt").write_text("mine")
-    assert prepare_c(source, tmp_path).write().agreement is None
-    prepare_c(source, tmp_path).write()
+    assert prepare_c(traced, tmp_path).write().agreement is None
+    prepare_c(traced, tmp_path).write()
     with (tmp_path / "main.c").open("a") as file:
         file.write("/* my change */")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(CirlError, match=r"main\.c: was not written by cirl, or has been edited"):
-        export_c(source.model, tmp_path)
+        export_c(traced.model, tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from cirl.deploy.checking import Agreement, Check
-from cirl.deploy.graph import Node
-from cirl.deploy.tracing import trace
+from cirl.deploy.export.checking import Agreement, Reference
+from cirl.deploy.export.graph import Node
+from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
 from cirl.model.pipeline import Verdict
 from cirl.model.safety import STATUSES
 from cirl.output import write_files
 
-Place = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Export:
         return self
 
 
-class Source:
+class TracedModel:
     """A model's graph, its description and its check, each worked out once."""
 
     def __init__(self, model: CIRLEstimator) -> None:
@@ -56,8 +56,8 @@ class Source:
         return trace(verdict, (1, pipeline.channels, pipeline.steps))
 
     @cached_property
-    def check(self) -> Check:
-        return Check.of(self.model)
+    def reference(self) -> Reference:
+        return Reference.of(self.model)
 
     @property
     def description(self) -> dict[str, Any]:

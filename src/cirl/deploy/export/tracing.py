@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax.extend.core import Literal
 
-from cirl.deploy.graph import ELEMENTWISE, Builder, Node, value_of
+from cirl.deploy.export.graph import ELEMENTWISE, Builder, Node, value_of
 
 _REDUCTIONS = {"reduce_sum": "sum", "reduce_min": "least", "reduce_max": "greatest"}
 _OF_BOOLEANS = {"reduce_and": "least", "reduce_or": "greatest"}

@@ -1,4 +1,4 @@
-"""The rows that a stream still holds, as the reader of files sees them."""
+"""The rows that a stream still holds, read by the same code that reads files."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,10 +38,10 @@ class Row:
     """Whether a marker, or a header, before it starts a new recording."""
 
 
-class Cut(NamedTuple):
-    """A recording of at most `steps` from position `origin`, out of a view's rows from `first` to `stop`."""
+class Segment(NamedTuple):
+    """A recording of at most `steps` from position `origin`, out of a buffer's rows from `first` to `stop`."""
 
-    view: "View"
+    buffer: "RowBuffer"
     first: int
     stop: int
     origin: float
@@ -54,7 +54,7 @@ def table_from(name: str, head: Head, rows: list[Row], settings: ReadingSettings
     return table_of([body], settings, Notes(guessing=True))
 
 
-class View:
+class RowBuffer:
     """Each stretch between two resets, pauses or markers is read as a file of its own."""
 
     def __init__(self, table: Table, rows: list[Row], settings: ReadingSettings, ended: bool) -> None:
@@ -99,43 +99,43 @@ class View:
         return ambient_rows(self._logs, self.series, self.roles.phase or "", self._settings)
 
     def steps_from(self, origin: float, stop: int, closed: bool) -> int:
-        """How many steps the rows before `stop` settle. While more may come, the next row can still move a step."""
+        """How many steps the rows before `stop` cover. In an open piece, a step counts once a row has reached it."""
         return int(np.floor(self.position[stop - 1] - origin + (0.25 if closed else 0.04))) + 1
 
     def row_at(self, origin: float, first: int, stop: int) -> int:
         """The last row at or before a position."""
         return first + max(0, int(np.searchsorted(self.position[first:stop], origin + 1e-4, "right")) - 1)
 
-    def values(self, piece: Cut) -> np.ndarray:
+    def values(self, piece: Segment) -> np.ndarray:
         return self._sampled(self._grid([piece]))
 
-    def recordings(self, cuts: list[Cut], names: list[str], source: str) -> tuple[Recordings, list[int]]:
+    def recordings(self, segments: list[Segment], names: list[str], source: str) -> tuple[Recordings, list[int]]:
         """The recordings, and the line on which each ends."""
-        grid = self._grid(cuts)
+        grid = self._grid(segments)
         # A file's reader sees past the model's last step, and so knows a long gap there from a short one.
         spare = 0 if self._settings.window or self._settings.length else SHORT_GAP + 1
-        wide = self._grid([each._replace(steps=each.steps + spare) for each in cuts])
-        pieces = Pieces(grid.first, grid.stop, np.full(len(cuts), -1))
+        wide = self._grid([each._replace(steps=each.steps + spare) for each in segments])
+        pieces = Pieces(grid.first, grid.stop, np.full(len(segments), -1))
         describer = Describer(self._logs, self.clock, self.series, pieces, self._settings, self._notes, True)
         recordings = Recordings(
-            [values[:, : each.steps] for values, each in zip(wide.split(self._sampled(wide)), cuts, strict=True)],
+            [values[:, : each.steps] for values, each in zip(wide.split(self._sampled(wide)), segments, strict=True)],
             tuple(self.roles.channels),
             pd.DataFrame({"recording": names, "source": source}),
             read_confounders(self.roles.confounders, describer, grid)[0],
         )
         return recordings, [self.rows[stop - 1].line for stop in grid.stop]
 
-    def _grid(self, cuts: list[Cut]) -> Grid:
-        firsts = np.array([self.row_at(each.origin, each.first, each.stop) for each in cuts])
-        ends = [self.row_at(each.origin + each.steps, each.first, each.stop) + 2 for each in cuts]
+    def _grid(self, segments: list[Segment]) -> Grid:
+        firsts = np.array([self.row_at(each.origin, each.first, each.stop) for each in segments])
+        ends = [self.row_at(each.origin + each.steps, each.first, each.stop) + 2 for each in segments]
         stops, origins, steps = map(
-            np.array, zip(*((each.stop, each.origin, each.steps) for each in cuts), strict=True)
+            np.array, zip(*((each.stop, each.origin, each.steps) for each in segments), strict=True)
         )
         stops = np.minimum(stops, ends)
         # The reader lays a recording out backwards from its onset: here, from its last row.
         lead: Any = self.position[stops - 1] - origins
         grid = lay_out(self.series, Pieces(firsts, stops, stops - 1), lead, len(self.roles.channels))
-        grid = grid.part(np.arange(len(cuts)), np.zeros_like(steps), np.minimum(grid.sizes, steps))
+        grid = grid.part(np.arange(len(segments)), np.zeros_like(steps), np.minimum(grid.sizes, steps))
         return replace(grid, first=firsts, stop=grid.left[grid.starts + grid.sizes - 1] + 1)
 
     def _sampled(self, grid: Grid) -> np.ndarray:
@@ -153,8 +153,8 @@ def _resets(seconds: np.ndarray, step: float, at_pauses: bool) -> np.ndarray:
     before, here, after = times[:-2], times[1:-1], times[2:]
     times[1:-1] = np.where((before < after) & ((here < before) | (here > after)), before, here)
     gaps = np.diff(times)
-    usual = max(step, np.median(gaps)) if len(gaps) else step
-    resets[timed[1:]] = (gaps < 0) | ((gaps > PAUSE * usual) & at_pauses)
+    typical = max(step, np.median(gaps)) if len(gaps) else step
+    resets[timed[1:]] = (gaps < 0) | ((gaps > PAUSE * typical) & at_pauses)
     return resets
 
 

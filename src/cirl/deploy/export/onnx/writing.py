@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from cirl.deploy.graph import ELEMENTWISE, Node, as_range, in_order
+from cirl.deploy.export.graph import ELEMENTWISE, Node, as_range, in_order
 
 _OPSET, _IR_VERSION = 17, 8  # of 2022, so that older runtimes open the file
 _REDUCTIONS = {"least": "ReduceMin", "greatest": "ReduceMax"}

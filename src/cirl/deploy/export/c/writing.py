@@ -7,8 +7,8 @@ from textwrap import indent
 
 import numpy as np
 
-from cirl.deploy.c_plan import Plan, plan
-from cirl.deploy.graph import ELEMENTWISE, Node, as_range
+from cirl.deploy.export.c.memory import MemoryPlan, plan_memory
+from cirl.deploy.export.graph import ELEMENTWISE, Node, as_range
 
 _TOTALS = {"sum": ("0.0f", "add"), "least": ("INFINITY", "min"), "greatest": ("-INFINITY", "max")}
 
@@ -26,7 +26,7 @@ class Program:
 
 
 def c_program(outputs: list[Node]) -> Program:
-    layout = plan(outputs)
+    layout = plan_memory(outputs)
     writer = _Writer(layout)
     steps = [writer.step(node) for node in layout.offsets]
     return Program(dict(writer.tables.values()), steps, [layout.offsets[node] for node in outputs], layout.floats)
@@ -56,7 +56,7 @@ def c_string(text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, layout: Plan) -> None:
+    def __init__(self, layout: MemoryPlan) -> None:
         self.tables: dict[object, tuple[str, np.ndarray]] = {}
         self._offsets = layout.offsets
         self._locals: dict[str, tuple[str, str]] = {}

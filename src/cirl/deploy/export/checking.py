@@ -1,11 +1,11 @@
-"""Holding an export to the library's answers."""
+"""Comparing an export's answers with the library's."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from cirl.deploy.probes import probes
+from cirl.deploy.export.probes import probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.model.inputs import padded
@@ -18,16 +18,16 @@ _NEAR_THRESHOLD = 1e-2  # rounding may put such a novelty on either side of 0
 
 @dataclass(frozen=True)
 class Agreement:
-    """How an export fared."""
+    """How closely an export agrees with the library, and on what."""
 
     difference: float
-    """The largest in a probability, or in a quantity as a share of its size."""
+    """The largest difference in a probability, or in a quantity as a share of its size."""
     recordings: int
     statuses: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Check:
+class Reference:
     """Probe recordings, and the library's verdict on them."""
 
     raw: np.ndarray
@@ -44,7 +44,7 @@ class Check:
         scale = np.ones_like(expected.answer)
         if "target.spread" in pipeline.weights:
             scale = np.maximum(np.abs(expected.answer), pipeline.weights["target.spread"])
-        # A damaged recording on which the model itself wavers in float32 says nothing of an export.
+        # Where float32 alone changes the library's answer to a damaged recording, no export could match it.
         steady = (np.abs(single.answer - expected.answer) < TOLERANCE / 10 * scale).all(axis=1)
         steady[: len(ordinary)] = True
         steady &= (single.faults == expected.faults).all(axis=1) & (np.abs(expected.novelty) > _NEAR_THRESHOLD)

@@ -39,7 +39,7 @@ def lines_from(
 
 
 def _lines(chunks: Iterable[bytes], encoding: str | None, ends_whole: bool) -> Iterator[list[str]]:
-    """Of an endless line only the start is kept, which is too long to be taken for a row."""
+    """An endless line is cut just past `LONGEST_LINE`, so it takes little memory and is never read as a row."""
     rest, after_return = "", False
     for text in codecs.iterdecode(chunks, encoding or "utf-8", "replace"):
         *lines, rest = re.split(r"\r\n?|\n", rest + (text.removeprefix("\n") if after_return else text))

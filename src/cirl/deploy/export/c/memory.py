@@ -3,28 +3,28 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cirl.deploy.graph import ELEMENTWISE, Node, in_order
+from cirl.deploy.export.graph import ELEMENTWISE, Node, in_order
 
 GIVEN = ("input", "constant")
 _VIEWS = ("reshape", "expand", "transpose", "take")
 _SLOW = ("pow", "sqrt", "exp", "log", "tanh", "asinh", "div")
-_WORTH_STORING = 10  # quick operations
+_WORTH_STORING = 10  # a value that takes this many additions is stored if it is read twice
 
 
 @dataclass(frozen=True)
-class Plan:
+class MemoryPlan:
     offsets: dict[Node, int]
     """The stored arrays, in the order in which they are filled, and their places in the working memory."""
     floats: int
     """The size of that memory."""
 
 
-def plan(outputs: list[Node]) -> Plan:
+def plan_memory(outputs: list[Node]) -> MemoryPlan:
     nodes = in_order(outputs)
     stored, readers = _stored(nodes, outputs)
     turn = {node: number for number, node in enumerate(stored)}
     last = {node: len(stored) if node in outputs else max(turn[each] for each in readers[node]) for node in stored}
-    # The largest go first, each into the lowest gap that is free all its life.
+    # The largest go first, each at the lowest offset that is free from when it is filled until it is last read.
     offsets: dict[Node, int] = {}
     for node in sorted(stored, key=lambda node: -node.size):
         offset = 0
@@ -33,7 +33,7 @@ def plan(outputs: list[Node]) -> Plan:
             if together and offsets[other] < offset + node.size:
                 offset = max(offset, offsets[other] + other.size)
         offsets[node] = offset
-    return Plan({node: offsets[node] for node in stored}, max(offsets[node] + node.size for node in stored))
+    return MemoryPlan({node: offsets[node] for node in stored}, max(offsets[node] + node.size for node in stored))
 
 
 def _stored(nodes: list[Node], outputs: list[Node]) -> tuple[list[Node], dict[Node, set[Node]]]:
@@ -47,9 +47,9 @@ def _stored(nodes: list[Node], outputs: list[Node]) -> tuple[list[Node], dict[No
     reads: dict[Node, float] = defaultdict(float)  # how often each value is read
     stored = []
     for node in reversed(nodes):
-        dear = node.op in ELEMENTWISE and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1)
+        costly = node.op in ELEMENTWISE and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1)
         inline = node.op in ELEMENTWISE or node.op in _VIEWS or node.op in GIVEN
-        if node in outputs or not inline or dear or (node.op in ELEMENTWISE and reads[node] > _WORTH_STORING):
+        if node in outputs or not inline or costly or (node.op in ELEMENTWISE and reads[node] > _WORTH_STORING):
             stored.append(node)
             loops, times = {node}, 1.0
         else:

@@ -1,4 +1,4 @@
-"""A model as C99 for a microcontroller."""
+"""The C files of a model, compiled and checked before they are written."""
 
 import hashlib
 import os
@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cirl.deploy.c_writing import Program, c_number, c_program, c_string, c_values
-from cirl.deploy.checking import Agreement, Check
-from cirl.deploy.exporting import Export, Place, Source
+from cirl.deploy.export.c.writing import Program, c_number, c_program, c_string, c_values
+from cirl.deploy.export.checking import Agreement, Reference
+from cirl.deploy.export.traced import Export, PathLike, TracedModel
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.model.pipeline import Verdict
@@ -24,25 +24,53 @@ _FILES = ("cirl_model.h", "cirl_model.c", "cirl_self_test.c", "main.c")
 _LIBM_BYTES, _BYTES_A_LINE, _STACK_BYTES = 10_240, 20, 1024
 
 
-def export_c(model: CIRLEstimator, folder: Place) -> Export:
-    """Write the whole pipeline as C, with a header, an example and a self-test. Any C compiler here checks it."""
-    return prepare_c(Source(model), Path(folder)).write()
+def export_c(model: CIRLEstimator, folder: PathLike) -> Export:
+    """Write a model as C99, from raw sensor values to an answer and a status.
+
+    Where a C compiler is installed, the files are written only after they have given the model's own answers.
+
+    Parameters
+    ----------
+    model : CIRLClassifier or CIRLRegressor
+        A fitted model.
+    folder : str or path
+        Gets the source, a header, a self-test and an example. A file that you have edited is never replaced.
+
+    Returns
+    -------
+    Export
+        The files, how closely they agree with the model, and the flash and RAM that they need.
+
+    Examples
+    --------
+    >>> import cirl, numpy, tempfile
+    >>> y = numpy.arange(40) % 2
+    >>> X = numpy.random.default_rng(0).normal(100 + y[:, None, None], 1, (40, 3, 8))
+    >>> model = cirl.CIRLClassifier(random_state=0).fit(X, y)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cirl.export_c(model, folder).ram < 64 * 1024
+    True
+    """
+    return prepare_c(TracedModel(model), Path(folder)).write()
 
 
-def prepare_c(source: Source, folder: Path) -> Export:
+def prepare_c(traced: TracedModel, folder: Path) -> Export:
     for name in _FILES:
         _check_replaceable(folder / name)
-    program, description = c_program(source.outputs), source.description
+    program, description = c_program(traced.outputs), traced.description
     description["classes"] = list(map(str, description["classes"]))
     flash, ram = _footprint(program, description["channels"], description["classes"], description["steps"])
     templates = Environment(
-        loader=PackageLoader("cirl.deploy"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     templates.filters |= {"number": c_number, "string_literal": c_string, "values": c_values}
-    values = description | {"program": program, "vectors": source.check.few(), "flash": flash, "ram": ram}
+    values = description | {"program": program, "vectors": traced.reference.few(), "flash": flash, "ram": ram}
     texts = {name: _stamped(templates.get_template(name).render(values)) for name in _FILES}
     compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
-    agreement = _compiled_agreement(compiler, texts, source.check) if compiler else None
+    agreement = _compiled_agreement(compiler, texts, traced.reference) if compiler else None
     return Export({folder / name: text for name, text in texts.items()}, agreement, flash, ram)
 
 
@@ -73,9 +101,9 @@ def _check_replaceable(path: Path) -> None:
             )
 
 
-def _compiled_agreement(compiler: str, texts: dict[str, str], check: Check) -> Agreement:
+def _compiled_agreement(compiler: str, texts: dict[str, str], reference: Reference) -> Agreement:
     """Build the example, which runs the self-test and then answers for every probe."""
-    rows = "\n".join(" ".join(map(str, row)) for recording in check.raw for row in recording.T)
+    rows = "\n".join(" ".join(map(str, row)) for recording in reference.raw for row in recording.T)
     with TemporaryDirectory() as folder:
         for name, text in texts.items():
             Path(folder, name).write_text(text)
@@ -85,7 +113,7 @@ def _compiled_agreement(compiler: str, texts: dict[str, str], check: Check) -> A
             if done.returncode:
                 said = done.stderr.decode(errors="replace").strip()[:600]
                 raise CirlError(f"The C failed its check with {compiler}, so nothing was written. {said}")
-    count = check.expected.answer.shape[1]
+    count = reference.expected.answer.shape[1]
     lines = [line.decode(errors="replace").split("\t") for line in done.stdout.split(b"\n")]
     cells = np.array([line[: count + 3] for line in lines if line[0] in STATUSES and len(line) >= count + 3])
     found = Verdict(
@@ -94,4 +122,4 @@ def _compiled_agreement(compiler: str, texts: dict[str, str], check: Check) -> A
         np.array([[mark == "x" for mark in marks] for marks in cells[:, -1]]),
         cells[:, -2].astype(float),
     )
-    return check.agreement("C", found)
+    return reference.agreement("C", found)

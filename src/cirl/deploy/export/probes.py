@@ -1,4 +1,4 @@
-"""Recordings made up from a model's stored statistics, on which an export must answer as the library does.
+"""Test recordings made up from a model's stored statistics, on which an export must answer as the library does.
 
 Random numbers would all be unfamiliar, with probabilities of 0 and 1, and a wrong export would pass. So these are
 searched for: some that the model finds familiar, some between two classes, and some with each kind of fault.
@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from cirl.deploy.usual import usual_course
+from cirl.deploy.mean_response import mean_response
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import inverse_or_zero
 from cirl.model.pipeline import InferencePipeline
@@ -39,15 +39,15 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _varied(pipeline: InferencePipeline, rng: np.random.Generator) -> np.ndarray:
-    """The usual course at other sizes and levels, with more or less noise, scaled back to raw values."""
+    """The mean response at other sizes and levels, with more or less noise, scaled back to raw values."""
     count = int(np.clip(_MOST_VALUES / pipeline.channels / pipeline.steps, 4, 48))
     weights, exposed = pipeline.weights, np.arange(pipeline.steps) >= pipeline.baseline
     spread = inverse_or_zero(weights["scaling.gain"], 0)
-    usual = weights["scaling.centre"] * (exposed | pipeline.reads_features) + usual_course(pipeline) * spread
+    mean = weights["scaling.centre"] * (exposed | pipeline.reads_features) + mean_response(pipeline) * spread
     size, loudness, unevenness = rng.normal([0, -3, 0], [0.3, 2, 0.5], (count, 3)).T[..., None, None]
     level = unevenness * rng.normal(size=(count, pipeline.channels, 1)) * spread
     noise = np.exp(loudness) * rng.normal(size=(count, pipeline.channels, pipeline.steps)) * spread
-    response = usual + (level + size * (usual - usual[:, :1])) * exposed + noise
+    response = mean + (level + size * (mean - mean[:, :1])) * exposed + noise
     logarithmic = pipeline.reads_features & ((weights["scaling.divides"] > 0) | (pipeline.baseline == 0))
     zeroed = (weights["scaling.divides"] == 0) & (pipeline.baseline > 0)
     return weights["scaling.typical"] * np.where(logarithmic, np.exp(response.clip(-30, 30)), response + ~zeroed)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.deploy.live.onsets import Onsets
-from cirl.deploy.live.view import Cut, View
+from cirl.deploy.live.buffer import RowBuffer, Segment
+from cirl.deploy.live.onsets import OnsetDetector
 from cirl.model.pipeline import InferencePipeline
 from cirl.recordings.settings import ReadingSettings
 
-ENOUGH = 0.75
+LEAST_SHARE = 0.75
 """The share of a recording that is still answered for, where a reset cuts it short."""
 
 
@@ -22,18 +22,20 @@ class _Progress:
     offset: float = 0.0
     answered: bool = False
     moved: bool = False
-    """Whether its start has been passed over."""
+    """Whether any of its rows have been skipped."""
     in_step: bool = True
     """Whether a recording may well start just here: at the piece's start, or at the end of the last one."""
     exposed: bool = False
     """Whether the phase column has shown its exposure."""
-    opening: Cut | None = None
+    opening: Segment | None = None
     """Its first steps, kept in case the signal never shows an exposure."""
 
 
 @dataclass
 class _Piece:
-    view: View
+    """Rows that no recording crosses the ends of. It is `closed` once no more can join it."""
+
+    buffer: RowBuffer
     first: int
     stop: int
     closed: bool
@@ -43,41 +45,41 @@ class _Piece:
     @property
     def steps(self) -> int:
         """Those from the origin on."""
-        return self.view.steps_from(self.origin, self.stop, self.closed)
+        return self.buffer.steps_from(self.origin, self.stop, self.closed)
 
     def skip(self, steps: float) -> None:
         if steps > 0:
             self.origin, self.progress.moved, self.progress.in_step = self.origin + steps, True, False
 
-    def take(self, steps: int) -> Cut:
+    def take(self, steps: int) -> Segment:
         self.origin, self.progress.answered, self.progress.in_step = self.origin + steps, True, True
-        return Cut(self.view, self.first, self.stop, self.origin - steps, steps)
+        return Segment(self.buffer, self.first, self.stop, self.origin - steps, steps)
 
 
-class Cutter:
+class Segmenter:
     def __init__(self, pipeline: InferencePipeline, settings: ReadingSettings, tell: Callable[[str], None]) -> None:
         self._steps, self._baseline, self._settings, self._tell = pipeline.steps, pipeline.baseline, settings, tell
-        self._onsets = Onsets(pipeline) if pipeline.baseline else None
+        self._onsets = OnsetDetector(pipeline) if pipeline.baseline else None
         self._progress: _Progress | None = None
         self.needed_from = 0
         """The first line that may yet be part of a recording."""
         self.state = "Waiting for rows"
 
-    def cuts(self, view: View, broken: bool) -> list[Cut]:
+    def segments(self, buffer: RowBuffer, broken: bool) -> list[Segment]:
         """The new recordings. A stream that has ended because it is `broken` did not finish its last one."""
-        lines, found = np.array([row.line for row in view.rows]), list[Cut]()
-        for first, stop in view.pieces():
+        lines, found = np.array([row.line for row in buffer.rows]), list[Segment]()
+        for first, stop in buffer.pieces():
             if lines[stop - 1] < self.needed_from:
                 continue
             progress = self._progress or _Progress(max(lines[first], self.needed_from))
             anchor = max(first, int(np.searchsorted(lines, progress.line)))
             # One odd row may be a slip in a label, so a piece ends only when two follow it.
-            closed = view.ended or stop < len(lines) - 1
-            piece = _Piece(view, first, stop, closed, view.position[anchor] + progress.offset, progress)
-            found += self._within(piece)
+            closed = buffer.ended or stop < len(lines) - 1
+            piece = _Piece(buffer, first, stop, closed, buffer.position[anchor] + progress.offset, progress)
+            found += self._segments_in(piece)
             if not piece.closed:
-                anchor = view.row_at(piece.origin, first, stop)
-                progress.line, progress.offset = lines[anchor], piece.origin - view.position[anchor]
+                anchor = buffer.row_at(piece.origin, first, stop)
+                progress.line, progress.offset = lines[anchor], piece.origin - buffer.position[anchor]
                 self._progress, self.needed_from = progress, lines[anchor]
                 break
             if not progress.answered and (progress.exposed or not progress.moved):
@@ -89,31 +91,31 @@ class Cutter:
                 self._onsets.forget()
         return found
 
-    def _within(self, piece: _Piece) -> Iterator[Cut]:
-        view = piece.view
-        window = view.series.steps_in("window", self._settings.window, "the stream")
-        if view.roles.phase and not self._align(piece):
+    def _segments_in(self, piece: _Piece) -> Iterator[Segment]:
+        buffer = piece.buffer
+        window = buffer.series.steps_in("window", self._settings.window, "the stream")
+        if buffer.roles.phase and not self._align(piece):
             return
         if window:
             yield from self._windows(piece, window)
-        elif view.roles.phase or view.roles.recording or self._settings.marker:
-            yield from self._once(piece)
+        elif buffer.roles.phase or buffer.roles.recording or self._settings.marker:
+            yield from self._first_recording(piece)
         else:
-            yield from self._by_signal(piece, self._onsets) if self._onsets else self._windows(piece, self._steps)
+            yield from self._by_onset(piece, self._onsets) if self._onsets else self._windows(piece, self._steps)
 
-    def _windows(self, piece: _Piece, size: int) -> Iterator[Cut]:
+    def _windows(self, piece: _Piece, size: int) -> Iterator[Segment]:
         while piece.steps >= size:
             yield piece.take(size)
-        self._gathering(piece.steps, size)
-        if piece.closed and piece.progress.answered and piece.steps > 0 and piece.stop in piece.view.series.stops:
+        self._show_progress(piece.steps, size)
+        if piece.closed and piece.progress.answered and piece.steps > 0 and piece.stop in piece.buffer.series.stops:
             self._tell(f"The last {piece.steps} steps are too few for another window of {size}, and were left out.")
 
     def _align(self, piece: _Piece) -> bool:
         """Once the phase column shows the exposure, put the origin a baseline before it."""
-        view, progress = piece.view, piece.progress
-        ambient = view.ambient[piece.first : piece.stop]
+        buffer, progress = piece.buffer, piece.progress
+        ambient = buffer.ambient[piece.first : piece.stop]
         if not progress.exposed and ambient[0] and not ambient.all():
-            onset = view.position[piece.first + ambient.sum()]
+            onset = buffer.position[piece.first + ambient.sum()]
             piece.origin, progress.exposed = onset - self._baseline if self._baseline else piece.origin, True
         elif not progress.exposed:
             self.state = "Waiting for an exposure"
@@ -121,42 +123,43 @@ class Cutter:
                 piece.skip(piece.steps - self._baseline - 2)
         return progress.exposed
 
-    def _once(self, piece: _Piece) -> Iterator[Cut]:
-        view, progress = piece.view, piece.progress
+    def _first_recording(self, piece: _Piece) -> Iterator[Segment]:
+        buffer, progress = piece.buffer, piece.progress
         if progress.exposed and piece.closed and not progress.answered and self._settings.learned.get("recovery"):
-            end = int(view.series.stops[view.series.holding(np.array(piece.first))])
-            end = piece.stop + int(np.r_[view.ambient[piece.stop : end], False].argmin())
+            end = int(buffer.series.stops[buffer.series.holding(np.array(piece.first))])
+            end = piece.stop + int(np.r_[buffer.ambient[piece.stop : end], False].argmin())
             if piece.stop < end:
-                over = view.ended or end < len(view.rows) - 1
-                steps = view.steps_from(piece.origin, end, over)
+                over = buffer.ended or end < len(buffer.rows) - 1
+                steps = buffer.steps_from(piece.origin, end, over)
                 piece.closed = over or steps >= self._steps
-                self._gathering(steps, self._steps)
+                self._show_progress(steps, self._steps)
                 if piece.closed:
                     yield piece.take(self._steps)._replace(stop=end)
                 return
-        self._gathering(piece.steps, self._steps)
+        self._show_progress(piece.steps, self._steps)
         if not progress.answered and piece.steps >= self._steps:
             yield piece.take(self._steps)
         if progress.answered:
             piece.skip(piece.steps - 1)
             self.state = "Waiting for the next recording"
 
-    def _by_signal(self, piece: _Piece, onsets: Onsets) -> Iterator[Cut]:
+    def _by_onset(self, piece: _Piece, onsets: OnsetDetector) -> Iterator[Segment]:
         progress, self.state = piece.progress, "Waiting for an exposure"
         while piece.steps > 0:
             horizon = min(piece.steps, 4 * self._steps)
-            raw = piece.view.values(Cut(piece.view, piece.first, piece.stop, piece.origin, horizon))
+            raw = piece.buffer.values(Segment(piece.buffer, piece.first, piece.stop, piece.origin, horizon))
             start, exposure = onsets.find(raw, progress.in_step, piece.closed and horizon == piece.steps)
             left = piece.steps - start
             # A piece this short may be one recording, to be read from its start as a file is.
             opening = not (progress.moved or progress.answered) and piece.steps < 2 * self._steps
-            if exposure and (left >= self._steps or (piece.closed and left >= ENOUGH * self._steps and not opening)):
+            enough = LEAST_SHARE * self._steps if piece.closed and not opening else self._steps
+            if exposure and left >= enough:
                 piece.skip(start)
                 cut = piece.take(self._steps)
-                onsets.remember(piece.view.values(cut))
+                onsets.remember(piece.buffer.values(cut))
                 yield cut
             elif exposure:
-                self._gathering(left, self._steps)
+                self._show_progress(left, self._steps)
                 if piece.closed and not opening:
                     piece.skip(piece.steps)
                     self._tell(f"An exposure was cut off after {left} of {self._steps} steps, and was left out.")
@@ -165,22 +168,22 @@ class Cutter:
                 return
             else:
                 if not progress.moved:
-                    progress.opening = Cut(piece.view, piece.first, piece.stop, piece.origin, self._steps)
+                    progress.opening = Segment(piece.buffer, piece.first, piece.stop, piece.origin, self._steps)
                 piece.skip(start)
 
-    def _as_a_file(self, piece: _Piece, broken: bool) -> Iterator[Cut]:
+    def _as_a_file(self, piece: _Piece, broken: bool) -> Iterator[Segment]:
         """A piece too short for a whole recording is answered as a short file is, unless an accident ended it."""
-        view, series = piece.view, piece.view.series
+        buffer, series = piece.buffer, piece.buffer.series
         whole = piece.first in series.starts and piece.stop in series.stops
-        alone = piece.first == 0 and piece.stop == len(view.rows)
-        if (self._settings.window and not alone) or (view.roles.phase and not (piece.progress.exposed or whole)):
+        alone = piece.first == 0 and piece.stop == len(buffer.rows)
+        if (self._settings.window and not alone) or (buffer.roles.phase and not (piece.progress.exposed or whole)):
             return
-        meant = alone or not whole or view.rows[piece.first].marked or view.roles.recording
-        if piece.steps >= self._steps or (not broken and (meant or piece.steps >= ENOUGH * self._steps)):
+        meant = alone or not whole or buffer.rows[piece.first].marked or buffer.roles.recording
+        if piece.steps >= self._steps or (not broken and (meant or piece.steps >= LEAST_SHARE * self._steps)):
             yield piece.take(self._steps)
         else:
-            line = view.rows[piece.first].line
+            line = buffer.rows[piece.first].line
             self._tell(f"The rows from line {line} stop after {piece.steps} of {self._steps} steps, and were left out.")
 
-    def _gathering(self, steps: int, size: int) -> None:
+    def _show_progress(self, steps: int, size: int) -> None:
         self.state = f"Step {min(max(steps, 0), size)} of {size}"

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cirl.deploy.c_plan import plan
-from cirl.deploy.c_writing import c_number, c_program, c_string, c_values
-from cirl.deploy.graph import in_order
-from cirl.deploy.onnx_writing import onnx_model
-from cirl.deploy.tracing import trace
+from cirl.deploy.export.c.memory import plan_memory
+from cirl.deploy.export.c.writing import c_number, c_program, c_string, c_values
+from cirl.deploy.export.graph import in_order
+from cirl.deploy.export.onnx.writing import onnx_model
+from cirl.deploy.export.tracing import trace
 
 SHAPE = (1, 3, 8)
 MATRIX = np.linspace(-1, 1, 24, dtype=np.float32).reshape(8, 3)
@@ -70,7 +70,7 @@ def test_c_computes_what_numpy_does(samples, tmp_path, build):
 
     x, expected = samples
     program = c_program(trace(operations, SHAPE))
-    templates = Environment(loader=PackageLoader("cirl.deploy"), trim_blocks=True)
+    templates = Environment(loader=PackageLoader("cirl.deploy.export.c"), trim_blocks=True)
     templates.filters["values"] = c_values
     entry = "float *run(const float *raw) { compute(raw); return work; }\n"
     (tmp_path / "x.c").write_text(templates.get_template("program.c").render(program=program) + "\n" + entry)
@@ -97,7 +97,7 @@ def test_memory_is_reused():
 
     outputs = trace(pipeline, SHAPE)
     assert sum(node.op == "matmul" for node in in_order(outputs)) == 10
-    assert plan(outputs).floats == 2 * 24
+    assert plan_memory(outputs).floats == 2 * 24
 
 
 @given(st.floats(width=32, allow_nan=False, allow_infinity=False))

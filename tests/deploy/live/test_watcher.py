@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from cirl import CIRLClassifier, CirlError, read
 from cirl.deploy.live import Watcher, lines_from
-from cirl.deploy.live.sources import LONGEST_LINE
+from cirl.deploy.live.lines import LONGEST_LINE
 from cirl.recordings import read_text
 from cirl.workflow import answer, train
 

@@ -1,4 +1,4 @@
-"""What a model remembers of the course of its training recordings."""
+"""The mean response of a model's training recordings."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from cirl.model.features import MAX_BINS
 from cirl.model.pipeline import InferencePipeline
 
 
-def usual_course(pipeline: InferencePipeline) -> np.ndarray:
+def mean_response(pipeline: InferencePipeline) -> np.ndarray:
     """The training recordings' mean standardised response (channels, steps), or 0 where the model keeps none."""
     if "features.usual" not in pipeline.weights:
         return np.zeros((pipeline.channels, pipeline.steps))

@@ -1,0 +1,1 @@
+"""A fitted model as files that run without Python: one trace of its forward pass, written as ONNX or C."""

@@ -15,7 +15,7 @@ import numpy as np
 
 import cirl
 from cirl.simulation import simulate
-from cirl.study.design import Design
+from cirl.study.dataset import Dataset
 from cirl.tuning.objective import FOLDS, Problem, Trial, run_trial
 from cirl.tuning.space import Space
 from cirl.workflow import ModelSettings, build
@@ -46,7 +46,7 @@ def main(python, trials, timed, epochs, seeds):
     seconds, chosen, fresh = time.perf_counter() - start, found.results["best"]["settings"], range(1, seeds + 1)
 
     # A search's best score is partly luck, so each side also trains our chosen settings from fresh seeds.
-    problem = Problem.of(build(recordings, settings), Design.of(recordings, regression=False, folds=FOLDS), 0)
+    problem = Problem.of(build(recordings, settings), Dataset.of(recordings, regression=False, folds=FOLDS), 0)
     again = [run_trial(problem, Trial(chosen | {"random_state": seed}, np.empty(0)))["curve"][-1] for seed in fresh]
     plan = {"space": found.results["space"], "start": Space.of(problem.estimator).start, "chosen": chosen}
     plan |= {"trials": timed, "seeds": list(fresh), "epochs": epochs, "patience": settings.patience}

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from cirl.recordings import Recordings
 from cirl.study.checks import run_check
 from cirl.study.checks.check import Evidence
-from cirl.study.design import Design
-from cirl.study.fitting import Bench, run_task
-from cirl.study.plan import plan
+from cirl.study.dataset import Dataset
+from cirl.study.fits.plan import plan
+from cirl.study.fits.running import FitContext, run_fit
 
 AMBIENT = 4
 
@@ -125,14 +125,14 @@ def check():
     """Some checks, on three folds, with only the fits that they read."""
 
     def run(recordings, estimator, codes, seed=0):
-        design = Design.of(recordings, regression=is_regressor(estimator), folds=3)
+        dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=3)
         controls = {"confounder": "confounder-predicts-label", "ambient": "baseline-predicts-label"}
-        planned = plan(design, ["model"], "folds", 3, 1, seed)
-        tasks = [
-            task._replace(explain=0) for task in planned if task.model == "model" or controls.get(task.trial) in codes
+        planned = plan(dataset, ["model"], "folds", 3, 1, seed)
+        fits = [
+            fit._replace(explain=0) for fit in planned if fit.model == "model" or controls.get(fit.purpose) in codes
         ]
-        bench = Bench(design, {"model": estimator}, seed)
-        evidence = Evidence(design, tasks, [run_task(bench, task) for task in tasks])
+        context = FitContext(dataset, {"model": estimator}, seed)
+        evidence = Evidence(dataset, fits, [run_fit(context, fit) for fit in fits])
         return {code: run_check(evidence, code) for code in codes}
 
     return run

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cirl.study.checks import CHECKS
-from cirl.study.verdict import verdict
+from cirl.study.results.verdict import verdict
 
 WET = {"wet_sensor": 3, "signal": 1, "tie": 1.5}
 RIGGED = [

@@ -134,7 +134,7 @@ def test_importance_finds_the_sensor_and_the_moments(make, stand_in):
     made = make(n=60, signal=0)
     for x, label in zip(made.X, made.y, strict=True):
         x[2, 7:] += 20 * (label == "class 1")
-    importance = cirl.evaluate(made, stand_in(), folds=3).views["importance"]
+    importance = cirl.evaluate(made, stand_in(), folds=3).plot_data["importance"]
     assert importance["sensors"].argmax() == 2
     assert importance["sensors"][0] == 0  # the invariant stand-in never reads it
     assert importance["moments"][-2:].min() > 3 * importance["moments"][:5].max()

@@ -8,9 +8,9 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from cirl.study import metrics
+from cirl.study.checks.permutations import conditional_shuffles
 from cirl.study.intervals import jackknife, share_interval
 from cirl.study.paired import holm, paired_test
-from cirl.study.permutations import conditional_shuffles
 from cirl.study.probes import label_basis, probe_score
 from cirl.study.splits import partition_splits
 
@@ -25,7 +25,8 @@ def test_metrics_agree_with_scikit_learn(seed, classes):
     theirs = reference.precision_recall_fscore_support(truth, predicted, average=None, zero_division=0)
     np.testing.assert_allclose([ours["precision"], ours["recall"], ours["f1"]], theirs[:3])
     assert metrics.macro_f1(truth, predicted) == pytest.approx(theirs[2].mean())
-    assert np.array_equal(metrics.confusion(truth, predicted, classes), reference.confusion_matrix(truth, predicted))
+    few = truth[-4:], predicted[-4:]  # some classes are only predicted, and some absent
+    assert metrics.macro_f1(*few) == pytest.approx(reference.f1_score(*few, average="macro"))
     areas = [reference.roc_auc_score(truth == at, probabilities[:, at]) for at in range(classes)]
     np.testing.assert_allclose(metrics.auc(truth, probabilities), areas)
     false, true, _ = reference.roc_curve(truth == 0, probabilities[:, 0], drop_intermediate=False)

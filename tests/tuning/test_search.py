@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 import cirl
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, Tuned
 from cirl.model.settings import Settings
-from cirl.study.design import Design
+from cirl.study.dataset import Dataset
 from cirl.tuning import objective, search
 from cirl.tuning.objective import Problem, Trial, run_trial, untied_score
 from cirl.tuning.space import Space
@@ -79,7 +79,7 @@ def test_cores_change_no_result(tiny):
 
 @pytest.mark.parametrize("bend", [np.positive, lambda wetness: np.tanh(4 * wetness) - wetness / 5])
 def test_leaning_on_the_confounder_earns_nothing(shrink, bend):
-    design = Design.of(shrink(n=400, tie=0.9), regression=False)
+    design = Dataset.of(shrink(n=400, tie=0.9), regression=False)
     rows, sign, rng = np.arange(400), 2 * design.y - 1, np.random.default_rng(0)
     wetness = (design.humidity.level - design.humidity.level.mean()) / design.humidity.level.std()
     leaning = bend(wetness - 0.4) * np.sign(wetness @ sign) + rng.normal(0, 0.1, 400)
@@ -95,7 +95,7 @@ def test_leaning_on_the_confounder_earns_nothing(shrink, bend):
 
 
 def test_validation_keeps_groups_whole(tiny):
-    problem = Problem.of(build(tiny), Design.of(tiny, regression=False), 0)
+    problem = Problem.of(build(tiny), Dataset.of(tiny, regression=False), 0)
     assert len(problem.splits) == 4
     assert all(not set(tiny.groups[split.train]) & set(tiny.groups[split.test]) for split in problem.splits)
 
@@ -103,7 +103,7 @@ def test_validation_keeps_groups_whole(tiny):
 @pytest.mark.parametrize(("settings", "whole", "pruned"), [(ONE_VIEW, 4, 2), ({"preset": "paper"}, 12, 10)])
 def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, whole, pruned):
     estimator = build(tiny, ModelSettings(**settings, invariant=False, max_epochs=12))
-    problem = Problem.of(estimator, Design.of(tiny, regression=False), 0)
+    problem = Problem.of(estimator, Dataset.of(tiny, regression=False), 0)
     free = run_trial(problem, Trial({}, np.empty(0)))
     assert (len(free["curve"]), free["pruned"]) == (whole, False)
     assert run_trial(problem, Trial({}, np.array(free["curve"]))) == free
@@ -121,7 +121,7 @@ def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
     programs = _run._cache_size()
     found = cirl.tune(tiny, settings, trials=4)
     assert (found.trials["learning_rate"].nunique(), _run._cache_size()) == (4, programs)
-    problem = Problem.of(build(tiny, settings), Design.of(tiny, regression=False), 0)
+    problem = Problem.of(build(tiny, settings), Dataset.of(tiny, regression=False), 0)
     assert run_trial(problem, Trial({"learning_rate": 1e30}, np.empty(0)))["pruned"]
 
 

@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, is_regressor
 from cirl.errors import CirlError
 from cirl.model.confounders import as_matrix
 from cirl.recordings.recordings import Recordings
-from cirl.study.design import Design
-from cirl.study.features import window_means
-from cirl.study.metrics import mean_of_known
+from cirl.study.dataset import Dataset
+from cirl.study.dataset.features import window_means
+from cirl.study.metrics import nanmean
 from cirl.study.provenance import fingerprint
 from cirl.study.splits import Split, make_splits
 from cirl.workflow import ModelSettings, build
@@ -30,7 +30,7 @@ class Fold(NamedTuple):
 @dataclass(frozen=True)
 class Experiment:
     estimator: BaseEstimator
-    design: Design
+    design: Dataset
     folds: list[Fold]
     confounder: str
     """The name of what the probes read."""
@@ -42,7 +42,7 @@ class Experiment:
         estimator = build(recordings, settings)
         if is_regressor(estimator):
             raise CirlError("The paper's tables are of classes, and these labels are quantities. Use `cirl evaluate`.")
-        design = Design.of(recordings, regression=False, folds=FOLDS)
+        design = Dataset.of(recordings, regression=False, folds=FOLDS)
         return cls(estimator, design, _folds(design, settings.seed), *_probed(design))
 
     @property
@@ -63,7 +63,7 @@ class Experiment:
         }
 
 
-def _folds(design: Design, seed: int) -> list[Fold]:
+def _folds(design: Dataset, seed: int) -> list[Fold]:
     splits = make_splits(design.recordings, folds=FOLDS, seed=seed)
     folds = [
         Fold(np.intersect1d(this.train, after.train), np.intersect1d(this.train, after.test), this.test)
@@ -78,7 +78,7 @@ def _folds(design: Design, seed: int) -> list[Fold]:
     return folds
 
 
-def _probed(design: Design) -> tuple[str, np.ndarray]:
+def _probed(design: Dataset) -> tuple[str, np.ndarray]:
     """The humidity trace with its gaps bridged; without one, the first category that varies, one-hot."""
     if design.humidity:
         name, baseline = design.humidity.name, design.recordings.baseline
@@ -86,7 +86,7 @@ def _probed(design: Design) -> tuple[str, np.ndarray]:
         traces = as_matrix(cells, int(np.quantile([np.size(cell) for cell in cells], 0.5, method="higher")))
         if baseline and traces.shape[1] > baseline:
             # The sensors are read against their ambient level, so no code could tell the ambient humidity.
-            name, traces = f"the rise in {name}", traces - mean_of_known(traces[:, :baseline], 1)[:, None]
+            name, traces = f"the rise in {name}", traces - nanmean(traces[:, :baseline], 1)[:, None]
         windows = pd.DataFrame(window_means(traces, min(_TRACE_WINDOWS, traces.shape[1])))
         return name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
     for confounder in design.confounders:

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import clone
 
 from cirl.paper.experiment import Experiment, Fold
-from cirl.study.fitting import answers, fit_on
-from cirl.study.probes import beyond_label, probe_score
+from cirl.study.fits.running import answers, fit_on
+from cirl.study.probes import probe_score, residuals
 from cirl.study.provenance import as_json
 from cirl.study.splits import Split
 from cirl.tuning.objective import Problem
@@ -80,5 +80,5 @@ def _probes(model: Any, experiment: Experiment, fold: Fold) -> dict[str, float]:
         whole = probe_score(code[seen], humidity[seen], code[new], humidity[new])
         found |= {f"{name}_mse": whole.mse, f"{name}_r2": whole.r2}
     # Where the label goes with humidity, even a perfect z_task gives that much away.
-    code, left = beyond_label(codes["task"], basis, seen), beyond_label(humidity, basis, seen)
+    code, left = residuals(codes["task"], basis, seen), residuals(humidity, basis, seen)
     return found | {"task_r2_beyond_label": probe_score(code[seen], left[seen], code[new], left[new]).r2}

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from cirl.output import as_csv
 from cirl.report import drawing
-from cirl.report.data_pictures import data_pictures
-from cirl.report.model_pictures import model_pictures
+from cirl.report.figures.model import model_pictures
+from cirl.report.figures.recordings import data_pictures
+from cirl.report.figures.scores import robustness_pictures, score_pictures
 from cirl.report.page import render, write_page
-from cirl.report.score_pictures import robustness_pictures, score_pictures
 
 if TYPE_CHECKING:
     from cirl.study import Evaluation
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Path:
     """Write results.json, predictions.csv and report.html into the folder, and return the last one's path."""
-    results, views = evaluation.results, evaluation.views
+    results, plot_data = evaluation.results, evaluation.plot_data
     with drawing.style():
         pictures = {
-            "data": data_pictures(results, views),
-            "scores": score_pictures(results, views),
-            "robustness": list(robustness_pictures(results, views)),
-            "model": list(model_pictures(results, views)),
+            "data": data_pictures(results, plot_data),
+            "scores": score_pictures(results, plot_data),
+            "robustness": list(robustness_pictures(results, plot_data)),
+            "model": list(model_pictures(results, plot_data)),
         }
     files = {
         "predictions.csv": as_csv(evaluation.predictions),

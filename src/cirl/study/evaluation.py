@@ -11,17 +11,17 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from cirl.errors import CirlError, CirlWarning
 from cirl.jobs import Progress, run_jobs
 from cirl.recordings.recordings import Recordings
-from cirl.study import scores
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
-from cirl.study.design import Design
-from cirl.study.fitting import Bench, parameters_named, run_task
-from cirl.study.plan import describe_plan, plan
+from cirl.study.dataset import Dataset
+from cirl.study.fits.plan import describe_plan, plan
+from cirl.study.fits.running import FitContext, parameters_named, run_fit
 from cirl.study.provenance import as_json, fingerprint, versions
+from cirl.study.results import scores
+from cirl.study.results.plot_data import plot_data
+from cirl.study.results.predictions import prediction_table
+from cirl.study.results.verdict import verdict
 from cirl.study.splits import Scheme
-from cirl.study.table import prediction_table
-from cirl.study.verdict import verdict
-from cirl.study.views import views
 from cirl.workflow import build
 
 
@@ -33,7 +33,7 @@ class Evaluation:
     """The content of results.json."""
     predictions: pd.DataFrame
     """The content of predictions.csv: a row for each held-out recording in each repeat."""
-    views: dict[str, Any]
+    plot_data: dict[str, Any]
     """The numbers behind the report's pictures."""
 
     def __repr__(self) -> str:
@@ -66,34 +66,34 @@ def evaluate(
         raise CirlError(f"--specificity cannot be {specificity}. Give a share between 0 and 1, such as 0.9.")
     if not 0 <= seed < 2**31:
         raise CirlError(f"--seed cannot be {seed}. Give a whole number from 0 to {2**31 - 1}.")
-    design = Design.of(recordings, regression=is_regressor(estimator), folds=max(folds, 2))
-    detected = _positive_class(design, positive)
+    dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=max(folds, 2))
+    detected = _positive_class(dataset, positive)
 
     estimators = {"model": estimator}
     if any((invariance := parameters_named(estimator, "invariant")).values()):
         estimators["plain"] = clone(estimator).set_params(**dict.fromkeys(invariance, False))
-    tasks = plan(design, list(estimators), split, folds, repeats, seed)
+    fits = plan(dataset, list(estimators), split, folds, repeats, seed)
     with warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
         warnings.simplefilter("ignore", CirlWarning)
-        outcomes = run_jobs(run_task, Bench(design, estimators, seed), tasks, jobs=jobs, progress=progress)
-    evidence = Evidence(design, tasks, outcomes)
+        fitted = run_jobs(run_fit, FitContext(dataset, estimators, seed), fits, jobs=jobs, progress=progress)
+    evidence = Evidence(dataset, fits, fitted)
     checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
 
     held_out = evidence.of("model")
-    if design.regression:
-        scored = scores.regression_scores(design, held_out)
+    if dataset.regression:
+        scored = scores.regression_scores(dataset, held_out)
     else:
-        scored = scores.classification_scores(design, held_out, detected, specificity)
+        scored = scores.classification_scores(dataset, held_out, detected, specificity)
     results = {
         "verdict": verdict(checks),
         **scored,
         "findings": [check for check in checks if check["status"] == "raised"],
         "checks": checks,
         "comparisons": scores.comparisons(evidence),
-        "groups": scores.group_scores(design, held_out),
-        "split": describe_plan(design, tasks, split, folds),
-        "data": _describe_data(design, recordings),
+        "groups": scores.group_scores(dataset, held_out),
+        "split": describe_plan(dataset, fits, split, folds),
+        "data": _describe_data(dataset, recordings),
         "settings": {
             "evaluation": {"split": split, "folds": folds, "repeats": repeats, "seed": seed},
             "model": {"estimator": type(estimator).__name__, **estimator.get_params(deep=False), "random_state": seed},
@@ -101,27 +101,27 @@ def evaluate(
         },
         "versions": versions(),
     }
-    return Evaluation(as_json(results), prediction_table(evidence), views(evidence))
+    return Evaluation(as_json(results), prediction_table(evidence), plot_data(evidence))
 
 
-def _positive_class(design: Design, name: object) -> int:
-    names = [str(label) for label in design.classes]
+def _positive_class(dataset: Dataset, name: object) -> int:
+    names = [str(label) for label in dataset.classes]
     if name is None:
-        return 0 if len(names) == 2 and np.mean(design.y) > 0.5 else 1
+        return 0 if len(names) == 2 and np.mean(dataset.y) > 0.5 else 1
     if len(names) != 2 or str(name) not in names:
         have = f"the classes are {' and '.join(names)}" if len(names) == 2 else "it applies only to two classes"
         raise CirlError(f"--positive cannot be {name!r}: {have}.")
     return names.index(str(name))
 
 
-def _describe_data(design: Design, given: Recordings) -> dict[str, Any]:
+def _describe_data(dataset: Dataset, given: Recordings) -> dict[str, Any]:
     notes = [problem.message for problem in given.problems]
-    if unlabelled := len(given) - len(design.y):
+    if unlabelled := len(given) - len(dataset.y):
         notes.append(f"{unlabelled} recordings have no label, and were left out.")
     return {
-        "recordings": len(design.y),
+        "recordings": len(dataset.y),
         "channels": given.channels,
-        "confounders": [confounder.name for confounder in design.confounders],
-        "fingerprint": fingerprint(design.recordings),
+        "confounders": [confounder.name for confounder in dataset.confounders],
+        "fingerprint": fingerprint(dataset.recordings),
         "notes": notes,
     }

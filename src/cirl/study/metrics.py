@@ -1,7 +1,7 @@
 """Scores of predictions. Classes are numbered from 0, and a score that is undefined is NaN."""
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn.metrics import r2_score, roc_curve
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float, otherwise: float = np.nan) -> np.ndarray:
@@ -9,42 +9,46 @@ def ratio(top: np.ndarray | float, bottom: np.ndarray | float, otherwise: float 
     return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom != 0)
 
 
-def mean_of_known(values: np.ndarray, axis: int | None = None) -> np.ndarray:
-    """`nanmean`, without its warning where nothing is known."""
+def nanmean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """NumPy's, without its warning where nothing is known."""
     return ratio(np.nansum(values, axis), np.sum(~np.isnan(values), axis))
 
 
-def confusion(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """Counts, with a row a true class."""
-    return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
-
-
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: int) -> dict[str, np.ndarray]:
-    """F1, precision and recall. A class with no recording here is NaN, and so stays out of the macro means."""
-    hits = np.bincount(truth[truth == predicted], minlength=classes)
-    true, called = np.bincount(truth, minlength=classes), np.bincount(predicted, minlength=classes)
-    scores = {"f1": ratio(2 * hits, true + called), "precision": ratio(hits, called, 0), "recall": ratio(hits, true)}
-    return {name: np.where(true > 0, values, np.nan) for name, values in scores.items()}
+    """F1, precision and recall as scikit-learn defines them. A class that is neither true nor predicted is NaN.
+
+    They are counted here because the intervals need them thousands of times, and scikit-learn's calls are slow.
+    """
+    hits, true, called = (
+        np.bincount(part, minlength=classes) for part in (truth[truth == predicted], truth, predicted)
+    )
+    scores = {"f1": ratio(2 * hits, true + called), "precision": ratio(hits, called, 0), "recall": ratio(hits, true, 0)}
+    return {name: np.where(true + called > 0, values, np.nan) for name, values in scores.items()}
 
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The mean F1 of the classes that are true or predicted, as `sklearn.metrics.f1_score(average="macro")`.
+
+    >>> round(macro_f1(np.array([0, 0, 1, 1]), np.array([0, 0, 1, 2])), 2)
+    0.56
+    """
     classes = max(truth.max(initial=0), predicted.max(initial=0)) + 1
-    return float(mean_of_known(per_class(truth, predicted, classes)["f1"]))
+    return float(nanmean(per_class(truth, predicted, classes)["f1"]))
 
 
 def chance_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
-    """The macro F1 of the same answers given without a look at the recordings."""
+    """The macro F1 that the same answers would earn in random order."""
     classes = max(truth.max(initial=0), predicted.max(initial=0)) + 1
     true, called = np.bincount(truth, minlength=classes), np.bincount(predicted, minlength=classes)
-    return float(mean_of_known(ratio(2 * true * called, (true + called) * len(truth))[true > 0]))
+    return float(nanmean(ratio(2 * true * called, (true + called) * len(truth))))
 
 
 def auc(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """The area under each class's ROC curve against the rest."""
-    member = truth[:, None] == np.arange(probabilities.shape[1])
-    count = member.sum(0)
-    rank_sum = (rankdata(probabilities, axis=0) * member).sum(0)
-    return ratio(rank_sum - count * (count + 1) / 2, count * (len(truth) - count))
+    areas = np.full(probabilities.shape[1], np.nan)
+    for at in np.unique(truth) if len(set(truth)) > 1 else ():
+        areas[at] = np.trapezoid(*roc_curve(truth == at, probabilities[:, at], drop_intermediate=False)[1::-1])
+    return areas
 
 
 def sensitivity_at(positive: np.ndarray, evidence: np.ndarray, specificity: float) -> float:
@@ -71,14 +75,4 @@ def calibration(truth: np.ndarray, probabilities: np.ndarray, bins: int = 10) ->
 
 
 def r2(truth: np.ndarray, predicted: np.ndarray) -> float:
-    if len(truth) == 0 or np.ptp(truth) == 0:
-        return np.nan
-    return float(1 - np.mean((truth - predicted) ** 2) / truth.var())
-
-
-def rmse(truth: np.ndarray, predicted: np.ndarray) -> float:
-    return float(np.sqrt(mean_of_known((truth - predicted) ** 2)))
-
-
-def mae(truth: np.ndarray, predicted: np.ndarray) -> float:
-    return float(mean_of_known(np.abs(truth - predicted)))
+    return r2_score(truth, predicted) if len(truth) and np.ptp(truth) > 0 else np.nan

@@ -13,7 +13,7 @@ from cirl.study.splits import Split
 class PairedTest(NamedTuple):
     difference: float
     p_plain: float
-    """The usual paired t-test, two-sided. It is too eager, because the folds' training sets overlap."""
+    """The plain paired t-test, two-sided. It is too small, because the folds' training sets overlap."""
     p_corrected: float
     """With Nadeau and Bengio's allowance for that overlap."""
 

@@ -63,7 +63,7 @@ def label_basis(y: np.ndarray, regression: bool) -> np.ndarray:
     return BSpline.design_matrix(y, np.pad(inner, degree, "edge"), degree).toarray()
 
 
-def beyond_label(values: np.ndarray, basis: np.ndarray, train: np.ndarray | slice = slice(None)) -> np.ndarray:
+def residuals(values: np.ndarray, basis: np.ndarray, train: np.ndarray | slice = slice(None)) -> np.ndarray:
     """What is left of `values` once the label's share, as the `train` rows show it, is taken away."""
     left = values - basis @ np.linalg.lstsq(basis[train], values[train], rcond=1e-6)[0]
     return np.where(np.abs(left) > 1e-9 * np.abs(values).max(0), left, 0)  # rounding error is not a remainder

@@ -99,7 +99,7 @@ def deal(unit: np.ndarray, strata: np.ndarray, folds: int, seed: int) -> np.ndar
 
 
 def _held_out(fold: np.ndarray, units: Units) -> list[tuple[np.ndarray, np.ndarray]]:
-    return [(np.flatnonzero(units.apart_from(test)), test) for test in members(fold)]
+    return [(np.flatnonzero(units.trainable(test)), test) for test in members(fold)]
 
 
 def _forward(recordings: Recordings, units: Units, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -115,4 +115,4 @@ def _forward(recordings: Recordings, units: Units, folds: int) -> list[tuple[np.
         period = rank * (folds + 1) // (rank.max() + 1)
     if period.max() == 0:
         raise CirlError("--split forward needs recordings that start at different times, and these all start at once.")
-    return [(np.flatnonzero(units.apart_from(test) & (when < when[test].min())), test) for test in members(period)[1:]]
+    return [(np.flatnonzero(units.trainable(test) & (when < when[test].min())), test) for test in members(period)[1:]]

@@ -41,14 +41,14 @@ class Units:
     log: np.ndarray
     position: np.ndarray
     """Rank in time within the log."""
-    twin: np.ndarray
+    duplicate: np.ndarray
     cut: np.ndarray
     """Whether the recording's log had to be cut into blocks of time."""
 
     @classmethod
     def of(cls, about: pd.DataFrame, classes: np.ndarray | None, blocks: int) -> "Units":
         """Groups where they are given, else logs. A log that cannot be held out is cut into `blocks`."""
-        log, twin = numbered(about["source"]), numbered(about["duplicate"])
+        log, duplicate = numbered(about["source"]), numbered(about["duplicate"])
         when = about["start"] if "start" in about else pd.Series(0, about.index)
         position = when.groupby(log).rank(method="first", na_option="bottom").to_numpy(int) - 1
         whole = np.zeros(len(about), bool)
@@ -58,26 +58,26 @@ class Units:
         if group.max() > 0 and not np.array_equal(group, log):
             merged = joined(group, log)
             # One long log can run through many days. Those stay whole then, and a gap parts them.
-            spoils = _alone(merged, classes).sum() > _alone(group, classes).sum() or merged.max() == 0
-            return cls(group if spoils else merged, "group", log, position, twin, whole)
+            spoils = _confined(merged, classes).sum() > _confined(group, classes).sum() or merged.max() == 0
+            return cls(group if spoils else merged, "group", log, position, duplicate, whole)
         if position.max() == 0:
-            return cls(twin, "recording", log, position, twin, whole)
+            return cls(duplicate, "recording", log, position, duplicate, whole)
 
-        cut = np.isin(log, log[_alone(log, classes)]) & (np.bincount(log)[log] > 1)
+        cut = np.isin(log, log[_confined(log, classes)]) & (np.bincount(log)[log] > 1)
         block = np.zeros(len(about), int)
         for rows in members(log):
             if cut[rows[0]]:
                 block[rows] = _blocks(position[rows], classes[rows], blocks)
         unit = crossed(log, block)
-        return cls(unit, "block of time" if cut.any() else "log", log, position, twin, cut)
+        return cls(unit, "block of time" if cut.any() else "log", log, position, duplicate, cut)
 
     @property
     def count(self) -> int:
         return int(self.unit.max()) + 1
 
-    def apart_from(self, test: np.ndarray) -> np.ndarray:
+    def trainable(self, test: np.ndarray) -> np.ndarray:
         """A mask of the recordings that may train a model which these will test."""
-        allowed = ~np.isin(self.twin, self.twin[test])
+        allowed = ~np.isin(self.duplicate, self.duplicate[test])
         for log in np.intersect1d(self.log[test], self.log[allowed]):
             rows = np.flatnonzero(self.log == log)
             held = np.isin(rows, test)
@@ -89,7 +89,7 @@ class Units:
         return allowed
 
 
-def _alone(unit: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _confined(unit: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """A mask of the recordings whose class has several recordings, all in one unit."""
     by_class = pd.Series(unit).groupby(classes)
     return ((by_class.transform("nunique") == 1) & (by_class.transform("size") > 1)).to_numpy()

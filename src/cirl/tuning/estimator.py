@@ -14,7 +14,7 @@ from cirl.errors import CirlError
 from cirl.model.confounders import as_columns
 from cirl.model.inputs import as_traces
 from cirl.recordings.recordings import Recordings
-from cirl.study.design import Design
+from cirl.study.dataset import Dataset
 from cirl.tuning.objective import FOLDS, Problem
 from cirl.tuning.search import TRIALS, best, search
 from cirl.tuning.space import Space
@@ -58,7 +58,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         if not isinstance(seed, int):  # all trials need one seed, or luck would pass for merit
             seed = check_random_state(seed).randint(2**31)
         model = clone(self.estimator).set_params(random_state=seed)
-        design = Design.of(_as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
+        design = Dataset.of(_as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
         records = search(Problem.of(model, design, seed), space, self.trials, seed)
         self.best_params_ = Space.settings(records[best(records)]["point"])
         self.best_estimator_ = model.set_params(**self.best_params_).fit(X, y, confounder=confounder, groups=groups)

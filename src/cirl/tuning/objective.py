@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator
 
 from cirl.errors import CirlError
 from cirl.model.confounders import ConfounderEncoder
-from cirl.study.design import Design
-from cirl.study.fitting import answers, fit_on
-from cirl.study.probes import beyond_label
+from cirl.study.dataset import Dataset
+from cirl.study.fits.running import answers, fit_on
+from cirl.study.probes import residuals
 from cirl.study.splits import Split, make_splits
 
 FOLDS = 4  # one of them beside the other three is the paper's 20 to 60
@@ -24,11 +24,11 @@ class Problem(NamedTuple):
     """What all the trials share. Each split's `test` rows validate."""
 
     estimator: BaseEstimator
-    design: Design
+    design: Dataset
     splits: list[Split]
 
     @classmethod
-    def of(cls, estimator: BaseEstimator, design: Design, seed: int) -> Self:
+    def of(cls, estimator: BaseEstimator, design: Dataset, seed: int) -> Self:
         def tested(split: Split) -> int:
             return len(np.intersect1d(design.strata[split.train], design.strata[split.test]))
 
@@ -99,7 +99,7 @@ def _by_fold(problem: Problem, trial: Trial, curve: list[float]) -> None:
         curve.append(untied_score(design, np.concatenate(rows), np.concatenate(said)))
 
 
-def untied_score(design: Design, rows: np.ndarray, said: np.ndarray) -> float:
+def untied_score(design: Dataset, rows: np.ndarray, said: np.ndarray) -> float:
     """The score that these answers would have if the confounders had nothing to do with the label.
 
     How the answers follow the confounders is measured within each label, where the odour cannot be the cause.
@@ -111,10 +111,10 @@ def untied_score(design: Design, rows: np.ndarray, said: np.ndarray) -> float:
         confounder = design.recordings.confounders.iloc[rows]
         values = np.nan_to_num(ConfounderEncoder().fit(confounder).transform(confounder))
         values = np.hstack([values, _steps_along_tie(values, design.label_basis[rows])])
-        response = values @ _slopes(beyond_label(values, design.label_basis[rows]), outputs)
+        response = values @ _slopes(residuals(values, design.label_basis[rows]), outputs)
     rng = np.random.default_rng(0)
     swapped = np.concatenate([outputs - response + rng.permutation(response) for _ in range(_SWAPS)])
-    return design.part_score(np.tile(rows, _SWAPS), swapped[:, 0] if design.regression else swapped.argmax(axis=1))
+    return design.fold_score(np.tile(rows, _SWAPS), swapped[:, 0] if design.regression else swapped.argmax(axis=1))
 
 
 def _steps_along_tie(values: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.base import is_regressor
 from cirl.jobs import Progress
 from cirl.jobs.checkpoint import Folder, open_checkpoint
 from cirl.recordings.recordings import Recordings
-from cirl.study.design import Design
+from cirl.study.dataset import Dataset
 from cirl.study.provenance import as_json, fingerprint, versions
 from cirl.tuning.objective import FOLDS, Problem
 from cirl.tuning.search import BATCH, TRIALS, best, check_size, search
@@ -59,7 +59,7 @@ def tune(
     settings = settings or ModelSettings()
     estimator = build(recordings, settings)
     space = Space.of(estimator, settings.model_fields_set)
-    design = Design.of(recordings, regression=is_regressor(estimator), folds=FOLDS)
+    design = Dataset.of(recordings, regression=is_regressor(estimator), folds=FOLDS)
     problem = Problem.of(estimator, design, settings.seed)
     data = fingerprint(design.recordings)
     identity = {

@@ -5,12 +5,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 from cirl.errors import CirlError
-from cirl.study.design import Design
-from cirl.study.fitting import Outcome, Predictions, Task
+from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
+from cirl.study.fits.running import FitResult, PlannedFit, Predictions
 
 ALPHA = 0.01
-FEWEST = 12
-"""Recordings, below which finding nothing would mean nothing."""
 _INSEPARABLE = 0.9
 
 
@@ -31,7 +29,7 @@ def is_finding(effect: float, large: float, p: float) -> bool:
 
 
 def decide(effect: float, large: float, p: float, measured: str, next_step: str, figures: dict[str, Any]) -> Result:
-    """A finding needs an effect that is both large and beyond chance. One that may well be so is no pass either."""
+    """A finding needs an effect that is both large and beyond chance. A large but doubtful effect is left undecided."""
     figures = figures | {"p": p}
     if is_finding(effect, large, p):
         return Result("raised", measured, next_step, figures)
@@ -45,39 +43,39 @@ def decide(effect: float, large: float, p: float, measured: str, next_step: str,
 class Evidence:
     """Every out-of-fold prediction of a study."""
 
-    design: Design
-    tasks: list[Task]
-    outcomes: list[Outcome | CirlError]
+    dataset: Dataset
+    fits: list[PlannedFit]
+    results: list[FitResult | CirlError]
 
-    def has(self, model: str, trial: str = "held-out") -> bool:
-        return any((task.model, task.trial) == (model, trial) for task in self.tasks)
+    def has(self, model: str, purpose: str = "held-out") -> bool:
+        return any((fit.model, fit.purpose) == (model, purpose) for fit in self.fits)
 
-    def of(self, model: str, trial: str = "held-out") -> Predictions:
+    def of(self, model: str, purpose: str = "held-out") -> Predictions:
         found = []
-        for task, outcome in zip(self.tasks, self.outcomes, strict=True):
-            if (task.model, task.trial) == (model, trial):
-                if isinstance(outcome, CirlError):
-                    raise NotRun(f"The model could not be fitted for this check. {outcome}")
-                found.append(outcome)
+        for fit, result in zip(self.fits, self.results, strict=True):
+            if (fit.model, fit.purpose) == (model, purpose):
+                if isinstance(result, CirlError):
+                    raise NotRun(f"The model could not be fitted for this check. {result}")
+                found.append(result)
         return Predictions.of(found)
 
     def need_enough(self) -> None:
-        if len(self.design.y) < FEWEST:
-            raise NotRun(f"It needs {FEWEST} recordings or more.")
+        if len(self.dataset.y) < MIN_RECORDINGS:
+            raise NotRun(f"It needs {MIN_RECORDINGS} recordings or more.")
 
     def need_confounder(self) -> None:
-        if not self.design.confounders:
+        if not self.dataset.confounders:
             raise NotRun("No confounder was recorded. Name one, such as humidity, with --confounder.")
         self.need_enough()
 
     @cached_property
     def tie(self) -> tuple[float, str]:
         """The most that the label explains of any confounder's variance, and of which."""
-        measures = (measure for confounder in self.design.confounders for measure in confounder.measures.items())
-        return max((self.design.explained_by_label(values), name) for name, values in measures)
+        measures = (measure for confounder in self.dataset.confounders for measure in confounder.measures.items())
+        return max((self.dataset.explained_by_label(values), name) for name, values in measures)
 
     def if_separable(self, result: Result) -> Result:
-        """Where the label all but fixes a confounder, a check within labels has little to go on, and cannot pass."""
+        """Withhold a pass where the label nearly fixes a confounder, which then barely varies within a label."""
         share, name = self.tie
         if result.status != "passed" or share < _INSEPARABLE:
             return result

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.study.checks.check import FEWEST, Evidence, NotRun, Result, decide, is_finding
-from cirl.study.dependence import Dependence, partial_confounder_test, reading_test
-from cirl.study.design import Design
-from cirl.study.features import Confounder
-from cirl.study.fitting import Outcome, Predictions
-from cirl.study.probes import beyond_label, probe
+from cirl.study.checks.check import Evidence, NotRun, Result, decide, is_finding
+from cirl.study.checks.dependence import Dependence, partial_confounder_test, reading_test
+from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
+from cirl.study.dataset.features import Confounder
+from cirl.study.fits.running import FitResult, Predictions
+from cirl.study.probes import probe, residuals
 from cirl.study.splits import deal, partition_splits
 
 _LARGE_IN_CODE = 0.15
@@ -45,9 +45,9 @@ def confounder_in_latent(evidence: Evidence) -> Result:
 def prediction_follows_confounder(evidence: Evidence) -> Result:
     evidence.need_confounder()
     held_out = evidence.of("model").first_repeat()
-    left = max(1 - evidence.design.explained_by_label(_answers(held_out), held_out.rows), 1e-12)
-    # Answers that barely vary within a label may follow humidity closely and change nothing. That excuse does not
-    # hold where humidity barely varies within a label either, because it is tied to it.
+    left = max(1 - evidence.dataset.explained_by_label(_answers(held_out), held_out.rows), 1e-12)
+    # Answers that barely vary within a label can follow humidity and do no harm, so the threshold rises for them.
+    # It does not where humidity is tied to the label, since humidity then barely varies within a label either.
     large = _LARGE_IN_ANSWERS if evidence.tie[0] >= _TIED else max(_LARGE_IN_ANSWERS, _LARGE_IN_ALL_ANSWERS / left)
     worst, figures = _worst(evidence, _dependences, large)
     share, p = worst.dependence
@@ -64,7 +64,7 @@ def _answers(predictions: Predictions) -> np.ndarray:
 
 
 def _worst(
-    evidence: Evidence, search: Callable[[Design, Predictions], Iterator[_Found]], large: float
+    evidence: Evidence, search: Callable[[Dataset, Predictions], Iterator[_Found]], large: float
 ) -> tuple[_Found, dict]:
     """The model's most telling result, and for comparison that of the model without invariance."""
 
@@ -72,7 +72,7 @@ def _worst(
         return is_finding(found.dependence.share, large, found.dependence.p), found.dependence.share
 
     worst = {
-        model: max(search(evidence.design, evidence.of(model).first_repeat()), key=rank, default=None)
+        model: max(search(evidence.dataset, evidence.of(model).first_repeat()), key=rank, default=None)
         for model in ("model", "plain")
         if evidence.has(model)
     }
@@ -82,61 +82,61 @@ def _worst(
     return worst["model"], {"measure": worst["model"].measure, "share": shares}
 
 
-def _measures(design: Design) -> Iterator[tuple[Confounder, str, np.ndarray]]:
-    return ((one, name, values) for one in design.confounders for name, values in one.measures.items())
+def _measures(dataset: Dataset) -> Iterator[tuple[Confounder, str, np.ndarray]]:
+    return ((one, name, values) for one in dataset.confounders for name, values in one.measures.items())
 
 
-def _dependences(design: Design, predictions: Predictions) -> Iterator[_Found]:
+def _dependences(dataset: Dataset, predictions: Predictions) -> Iterator[_Found]:
     answers = _answers(predictions)
-    for confounder, name, values in _measures(design):
+    for confounder, name, values in _measures(dataset):
         known = np.isfinite(values[predictions.rows, 0])
-        if known.sum() >= FEWEST:
-            for found in partial_confounder_test(design, predictions.rows[known], answers[known], confounder, values):
+        if known.sum() >= MIN_RECORDINGS:
+            for found in partial_confounder_test(dataset, predictions.rows[known], answers[known], confounder, values):
                 yield _Found(name, confounder.name, found)
 
 
-def _readings(design: Design, predictions: Predictions) -> Iterator[_Found]:
-    coded = [outcome for outcome in predictions.outcomes if outcome.task_code is not None]
+def _readings(dataset: Dataset, predictions: Predictions) -> Iterator[_Found]:
+    coded = [result for result in predictions.results if result.task_code is not None]
     if not coded:
         raise NotRun("No fold gave a model with a code to probe.")
-    for confounder, name, values in _measures(design):
-        for pupils in (_from_training, _from_held_out):
+    for confounder, name, values in _measures(dataset):
+        for probe_splits in (_from_training, _from_held_out):
             parts = [
-                _read(design, outcome, values, learn, test)
-                for outcome in coded
-                for learn, test in pupils(design, outcome, confounder)
+                _read(dataset, result, values, learn, test)
+                for result in coded
+                for learn, test in probe_splits(dataset, result, confounder)
             ]
-            if sum(len(part[0]) for part in parts) >= FEWEST:
+            if sum(len(part[0]) for part in parts) >= MIN_RECORDINGS:
                 rows, read, truth = (np.concatenate(column) for column in zip(*parts, strict=True))
-                for found in reading_test(design, rows, read, truth, confounder) if truth.any() else ():
+                for found in reading_test(dataset, rows, read, truth, confounder) if truth.any() else ():
                     yield _Found(name, confounder.name, found)
 
 
-def _from_training(design: Design, outcome: Outcome, confounder: Confounder) -> Iterator[tuple[np.ndarray, ...]]:
-    """Positions in the fold's codes that teach a probe, and that test it."""
-    if not design.is_the_grouping(confounder):
-        held = np.isin(outcome.coded, outcome.task.split.test)
+def _from_training(dataset: Dataset, result: FitResult, confounder: Confounder) -> Iterator[tuple[np.ndarray, ...]]:
+    """The positions, among the fold's codes, on which a probe is fitted and tested."""
+    if not dataset.nested_in_units(confounder):
+        held = np.isin(result.coded, result.fit.split.test)
         yield np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def _from_held_out(design: Design, outcome: Outcome, confounder: Confounder) -> Iterator[tuple[np.ndarray, ...]]:
-    """A model can scrub the codes of its training recordings and no others, so a probe learns on new ones too."""
-    test = outcome.task.split.test
-    unit = (design.units.twin if design.is_the_grouping(confounder) else design.units.unit)[test]
+def _from_held_out(dataset: Dataset, result: FitResult, confounder: Confounder) -> Iterator[tuple[np.ndarray, ...]]:
+    """A model may remove the confounder from its training codes only, so a probe is fitted on held-out ones too."""
+    test = result.fit.split.test
+    unit = (dataset.units.duplicate if dataset.nested_in_units(confounder) else dataset.units.unit)[test]
     if len(test) >= _FEWEST_HELD_OUT and np.ptp(unit) > 0:
-        yield from (split[:2] for split in partition_splits(deal(unit, design.strata[test], 3, 0)))
+        yield from (split[:2] for split in partition_splits(deal(unit, dataset.strata[test], 3, 0)))
 
 
 def _read(
-    design: Design, outcome: Outcome, values: np.ndarray, learn: np.ndarray, test: np.ndarray
+    dataset: Dataset, result: FitResult, values: np.ndarray, learn: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows tested, what the probe read there and the truth, both with the label's share taken out."""
-    assert outcome.task_code is not None
-    target, basis = values[outcome.coded], design.label_basis[outcome.coded]
+    assert result.task_code is not None
+    target, basis = values[result.coded], dataset.label_basis[result.coded]
     learn, test = (part[np.isfinite(target[part, 0])] for part in (learn, test))
     # Where the probe never saw a label, it could not allow for it.
-    test = test[np.isin(design.strata[outcome.coded[test]], design.strata[outcome.coded[learn]])]
-    if len(learn) < FEWEST // 2 or len(test) == 0:
+    test = test[np.isin(dataset.strata[result.coded[test]], dataset.strata[result.coded[learn]])]
+    if len(learn) < MIN_RECORDINGS // 2 or len(test) == 0:
         return test[:0], target[:0], target[:0]
-    code, target = (beyond_label(np.nan_to_num(part), basis, learn) for part in (outcome.task_code, target))
-    return outcome.coded[test], probe(code[learn], target[learn], code[test]), target[test]
+    code, target = (residuals(np.nan_to_num(part), basis, learn) for part in (result.task_code, target))
+    return result.coded[test], probe(code[learn], target[learn], code[test]), target[test]

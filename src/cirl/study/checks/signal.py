@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import betainc
 
 from cirl.study.checks.check import ALPHA, Evidence, NotRun, Result, decide, is_finding
-from cirl.study.design import Design
-from cirl.study.fitting import Predictions
+from cirl.study.dataset import Dataset
+from cirl.study.fits.running import Predictions
 
 _LARGE = 0.1
 """Share of the way from chance to a perfect score."""
@@ -13,31 +13,31 @@ _LARGE = 0.1
 _OVERLAP = 2
 
 
-def against_chance(design: Design, predictions: Predictions, *, control: bool) -> tuple[float, float, float]:
+def against_chance(dataset: Dataset, predictions: Predictions, *, control: bool) -> tuple[float, float, float]:
     """The score, the score by chance, and a one-sided p-value for their gap."""
     rows, predicted = predictions.rows, predictions.predicted
-    score, chance = design.score(rows, predicted), design.chance(rows, predicted)
+    score, chance = dataset.score(rows, predicted), dataset.chance(rows, predicted)
 
     def gap(kept: np.ndarray) -> float:
-        return design.score(rows[kept], predicted[kept]) - design.chance(rows[kept], predicted[kept])
+        return dataset.score(rows[kept], predicted[kept]) - dataset.chance(rows[kept], predicted[kept])
 
-    p = design.p_above_zero(gap, rows, of_these=control, inflation=_OVERLAP if control else 1)
-    if not design.regression and score > 0:  # the jackknife sees no spread in a handful of right answers
-        trials = design.trials[np.unique(rows)].sum()
-        p = max(p, float(betainc(score * trials, (1 - score) * trials + 1, chance)))
+    p = dataset.p_above_zero(gap, rows, fixed_units=control, inflation=_OVERLAP if control else 1)
+    if not dataset.regression and score > 0:  # the jackknife sees no spread in a handful of right answers
+        effective_counts = dataset.effective_counts[np.unique(rows)].sum()
+        p = max(p, float(betainc(score * effective_counts, (1 - score) * effective_counts + 1, chance)))
     return score, chance, p
 
 
 def no_signal(evidence: Evidence) -> Result:
-    design = evidence.design
-    score, chance, p = against_chance(design, evidence.of("model"), control=False)
+    dataset = evidence.dataset
+    score, chance, p = against_chance(dataset, evidence.of("model"), control=False)
     figures = {"score": score, "chance": chance, "p": p}
     if p <= ALPHA:
-        return Result("passed", f"The {design.metric} of {score:z.2f} is above chance, {chance:.2f}.", figures=figures)
+        return Result("passed", f"The {dataset.metric} of {score:z.2f} is above chance, {chance:.2f}.", figures=figures)
     return Result(
         "raised",
-        f"The {design.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, "
-        f"on {design.units.count} {design.units.kind}s (p = {p:.3f}, where {ALPHA} is needed).",
+        f"The {dataset.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, "
+        f"on {dataset.units.count} {dataset.units.kind}s (p = {p:.3f}, where {ALPHA} is needed).",
         "Look at the traces for a response to the odour, and check the labels. If both are right, record more, "
         "in more separate sessions.",
         figures,
@@ -46,7 +46,7 @@ def no_signal(evidence: Evidence) -> Result:
 
 def confounder_predicts_label(evidence: Evidence) -> Result:
     evidence.need_confounder()
-    confounders = evidence.design.confounders
+    confounders = evidence.dataset.confounders
     names = " and ".join(confounder.name for confounder in confounders)
     gaps = any(np.isnan(values).any() for confounder in confounders for values in confounder.measures.values())
     return _control(
@@ -59,7 +59,7 @@ def confounder_predicts_label(evidence: Evidence) -> Result:
 
 
 def baseline_predicts_label(evidence: Evidence) -> Result:
-    if not evidence.design.recordings.baseline:
+    if not evidence.dataset.recordings.baseline:
         raise NotRun("The recordings have no ambient phase. If they do, give its length with --baseline.")
     evidence.need_enough()
     return _control(
@@ -71,10 +71,10 @@ def baseline_predicts_label(evidence: Evidence) -> Result:
     )
 
 
-def _control(evidence: Evidence, trial: str, subject: str, next_step: str) -> Result:
-    design = evidence.design
-    tried = [against_chance(design, evidence.of(model, trial), control=True) for model in ("linear", "forest")]
+def _control(evidence: Evidence, purpose: str, subject: str, next_step: str) -> Result:
+    dataset = evidence.dataset
+    tried = [against_chance(dataset, evidence.of(model, purpose), control=True) for model in ("linear", "forest")]
     results = [((score - chance) / max(1 - chance, 1e-9), p, score, chance) for score, chance, p in tried]
     effect, p, score, chance = max(results, key=lambda one: (is_finding(one[0], _LARGE, one[1]), one[0]))
-    measured = f"{subject} the label is predicted at {design.metric} {score:z.2f}, where chance gives {chance:.2f}."
+    measured = f"{subject} the label is predicted at {dataset.metric} {score:z.2f}, where chance gives {chance:.2f}."
     return decide(effect, _LARGE, p, measured, next_step, {"score": score, "chance": chance})

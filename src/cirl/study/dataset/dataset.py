@@ -7,16 +7,19 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import mean_squared_error
 
 from cirl.errors import CirlError
 from cirl.recordings.recordings import Recordings
 from cirl.study import metrics
-from cirl.study.features import Confounder, ambient_features, sensor_features
-from cirl.study.intervals import independent_trials, jackknife
-from cirl.study.probes import beyond_label, label_basis
+from cirl.study.dataset.features import Confounder, ambient_features, sensor_features
+from cirl.study.intervals import effective_counts, jackknife
+from cirl.study.probes import label_basis, residuals
 from cirl.study.splits import strata_of
 from cirl.study.units import Units, crossed
 
+MIN_RECORDINGS = 12
+"""With fewer, a check could not find a fault even if there were one."""
 _ENOUGH_UNITS = 8
 _MOST_CLASSES = 1000
 
@@ -32,7 +35,7 @@ def natural_order(values: object) -> list:
 
 
 @dataclass(frozen=True)
-class Design:
+class Dataset:
     recordings: Recordings
     y: np.ndarray
     """Each recording's position in `classes`, or its quantity."""
@@ -42,7 +45,7 @@ class Design:
     units: Units
 
     @classmethod
-    def of(cls, recordings: Recordings, *, regression: bool, folds: int = 5) -> "Design":
+    def of(cls, recordings: Recordings, *, regression: bool, folds: int = 5) -> "Dataset":
         """Recordings with no label are left out; compare the lengths to learn how many."""
         if "label" not in recordings.about:
             raise CirlError("The recordings have no labels. Name their column with --label, or use --path.")
@@ -100,10 +103,10 @@ class Design:
         return label_basis(self.y, self.regression)
 
     @cached_property
-    def trials(self) -> np.ndarray:
-        return independent_trials(self.units.unit, self.strata)
+    def effective_counts(self) -> np.ndarray:
+        return effective_counts(self.units.unit, self.strata)
 
-    def is_the_grouping(self, confounder: Confounder) -> bool:
+    def nested_in_units(self, confounder: Confounder) -> bool:
         """Whether no category of this confounder occurs in two units, so that a split never shows one twice."""
         if confounder.categories is None or self.units.kind == "recording":
             return False
@@ -113,10 +116,10 @@ class Design:
         """The share of the variance in `(rows, k)` values that the label explains, less its share by chance."""
         known = np.isfinite(values[:, 0])
         values, basis = values[known], self.label_basis[rows][known]
-        freedom = len(values) - np.count_nonzero(basis.any(0))
-        if freedom < 1 or not np.ptp(values, axis=0).any():
+        df = len(values) - np.count_nonzero(basis.any(0))
+        if df < 1 or not np.ptp(values, axis=0).any():
             return 0.0
-        return float(1 - np.sum(beyond_label(values, basis) ** 2) / freedom / values.var(0, ddof=1).sum())
+        return float(1 - np.sum(residuals(values, basis) ** 2) / df / values.var(0, ddof=1).sum())
 
     def score(self, rows: np.ndarray, predicted: np.ndarray) -> float:
         return (metrics.r2 if self.regression else metrics.macro_f1)(self.y[rows], predicted)
@@ -124,25 +127,27 @@ class Design:
     def chance(self, rows: np.ndarray, predicted: np.ndarray) -> float:
         return 0.0 if self.regression else metrics.chance_f1(self.y[rows], predicted)
 
-    def part_score(self, rows: np.ndarray, predicted: np.ndarray) -> float:
-        """The score of one fold or group. R² stands on the variance of all labels, as a part's may be nil."""
+    def fold_score(self, rows: np.ndarray, predicted: np.ndarray) -> float:
+        """The score of one fold or group. R² uses the variance of all labels, since one group may have none."""
         if self.regression:
-            return 1 - metrics.rmse(self.y[rows], predicted) ** 2 / self.y.var()
+            return 1 - mean_squared_error(self.y[rows], predicted) / self.y.var() if len(rows) else np.nan
         return self.score(rows, predicted)
 
     def p_above_zero(
-        self, statistic: Callable[[np.ndarray], float], rows: np.ndarray, *, of_these: bool, inflation: float = 1
+        self, statistic: Callable[[np.ndarray], float], rows: np.ndarray, *, fixed_units: bool, inflation: float = 1
     ) -> float:
         """A jackknife test of `statistic(mask over rows)`, over whole units where there are enough.
 
-        A few units give it no power, so each class within a unit may count as one too. For a claim only `of_these`
-        units, each recording may, unless it is a window of a log or its unit holds no other class.
+        Few units give the test no power, so it is also run with each class within a unit as a unit. A claim about
+        these `fixed_units` only may count each recording, unless that is a window or its unit has a single label.
         """
         unit = self.units.unit
         partitions = [unit]
         if self.units.count < _ENOUGH_UNITS:
-            exchangeable = of_these and self.units.position.max() == 0
+            exchangeable = fixed_units and self.units.position.max() == 0
             cells = crossed(unit, self.strata)
-            partitions.append(crossed(cells, np.where(self.trials == 1, self.units.twin, 0)) if exchangeable else cells)
+            partitions.append(
+                crossed(cells, np.where(self.effective_counts == 1, self.units.duplicate, 0)) if exchangeable else cells
+            )
         estimates = (jackknife(statistic, partition[rows]) for partition in partitions)
         return min(one._replace(error=one.error * np.sqrt(inflation)).p_above() for one in estimates)

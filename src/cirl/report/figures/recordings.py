@@ -14,22 +14,22 @@ FEW = len(drawing.PALETTE)
 """Beyond this many classes, colours cannot be told apart."""
 
 
-def data_pictures(results: dict, views: dict) -> list[Picture]:
-    pictures = [_traces(views)]
-    if "humidity" in views:
-        pictures.append(_humidity_by_label(views))
-    if "label_by_group" in views:
-        pictures.append(_label_by_group(views, "group" if results["split"]["unit"] == "group" else "log"))
-    if "humidity" in views and np.isfinite(views["sensitivity"]).any():
-        title = f"Each sensor's sensitivity to {views['humidity']}"
-        caption = f"How much of a sensor's response, among recordings of one label, goes with {views['humidity']}."
+def data_pictures(results: dict, plots: dict) -> list[Picture]:
+    pictures = [_traces(plots)]
+    if "humidity" in plots:
+        pictures.append(_humidity_by_label(plots))
+    if "label_by_group" in plots:
+        pictures.append(_label_by_group(plots, "group" if results["split"]["unit"] == "group" else "log"))
+    if "humidity" in plots and np.isfinite(plots["sensitivity"]).any():
+        title = f"Each sensor's sensitivity to {plots['humidity']}"
+        caption = f"How much of a sensor's response, among recordings of one label, goes with {plots['humidity']}."
         channels = results["data"]["channels"]
-        pictures.append(sensor_bars(channels, views["sensitivity"], "share of variance", title, caption, pictures))
+        pictures.append(sensor_bars(channels, plots["sensitivity"], "share of variance", title, caption, pictures))
     return pictures
 
 
-def legend(views: dict) -> list[tuple[str, str]]:
-    return list(zip(views["labels"], colours(len(views["labels"])), strict=True)) if len(views["labels"]) <= FEW else []
+def legend(plots: dict) -> list[tuple[str, str]]:
+    return list(zip(plots["labels"], colours(len(plots["labels"])), strict=True)) if len(plots["labels"]) <= FEW else []
 
 
 def size_for(names: int, before: Sequence[Picture] | None = None) -> dict[str, Any]:
@@ -67,11 +67,11 @@ def count_grid(axes: Axes, counts: np.ndarray, shades: np.ndarray) -> None:
             )
 
 
-def _traces(views: dict) -> Picture:
-    traces, labels = views["traces"], views["labels"]
+def _traces(plots: dict) -> Picture:
+    traces, labels = plots["traces"], plots["labels"]
     panels = [("mean response", traces["response"], drawing.SHADES)]
     if "humidity" in traces:
-        panels.append((short(views["humidity"]), traces["humidity"], drawing.WETNESS))
+        panels.append((short(plots["humidity"]), traces["humidity"], drawing.WETNESS))
     many = len(labels) > FEW
     height = min(60, len(labels)) * 0.11 + 1 if many else 2.7
     width = drawing.WIDE if many or len(panels) > 1 else drawing.WIDTH
@@ -89,7 +89,7 @@ def _traces(views: dict) -> Picture:
     caption = "The mean over each label's recordings and all sensors, on a logarithmic scale. " + (
         "The response is the change from the ambient phase." if traces["ambient"] else "Zero is the mean of all labels."
     )
-    return picture(figure, "Traces by label", caption, legend(views))
+    return picture(figure, "Traces by label", caption, legend(plots))
 
 
 def _trace_grid(axes: Axes, values: np.ndarray, length: float, shades: Colormap) -> None:
@@ -99,25 +99,25 @@ def _trace_grid(axes: Axes, values: np.ndarray, length: float, shades: Colormap)
     axes.figure.colorbar(image, ax=axes, aspect=40, pad=0.02).outline.set_visible(False)
 
 
-def _humidity_by_label(views: dict) -> Picture:
-    levels = views["humidity_by_label"]
+def _humidity_by_label(plots: dict) -> Picture:
+    levels = plots["humidity_by_label"]
     figure, axes = canvas(**size_for(3 * len(levels)))
     at = np.repeat(np.arange(len(levels)), [len(part) for part in levels])
     shades = np.array(colours(len(levels)))[at] if len(levels) <= FEW else drawing.ACCENT
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(at))
     axes.scatter(at + jitter, np.concatenate(levels), 11, shades, alpha=0.6, linewidths=0, rasterized=len(at) > 1000)
-    axes.set(ylabel=short(views["humidity"]), xlim=(-0.6, len(levels) - 0.4))
-    name_ticks(axes, "x", views["labels"])
+    axes.set(ylabel=short(plots["humidity"]), xlim=(-0.6, len(levels) - 0.4))
+    name_ticks(axes, "x", plots["labels"])
     caption = "A dot a recording. Labels that do not cover the same range can be told apart without smelling."
-    return picture(figure, f"Each label's {views['humidity']}", caption)
+    return picture(figure, f"Each label's {plots['humidity']}", caption)
 
 
-def _label_by_group(views: dict, noun: str) -> Picture:
-    table = views["label_by_group"]
+def _label_by_group(plots: dict, noun: str) -> Picture:
+    table = plots["label_by_group"]
     counts = table.to_numpy()
     height = max(drawing.HEIGHT, min(60, len(table)) * 0.11 + 1)
     figure, axes = canvas(width=size_for(counts.shape[1]).get("width", drawing.WIDTH), height=height)
     count_grid(axes, counts, counts / counts.max() * 0.8)
     name_ticks(axes, "x", list(table.columns))
-    name_ticks(axes, "y", views["labels"])
+    name_ticks(axes, "y", plots["labels"])
     return picture(figure, f"Labels by {noun}", f"Counts of recordings. Ideally every {noun} holds every label.")

@@ -7,35 +7,38 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cirl.report import drawing
-from cirl.report.data_pictures import count_grid, legend, size_for
 from cirl.report.drawing import Picture, canvas, name_ticks, picture, short
+from cirl.report.figures.recordings import count_grid, legend, size_for
 from cirl.report.page import number
 
 _MODELS = {"model": ("This model", drawing.ACCENT), "plain": ("Without invariance", drawing.WARM)}
 _SHIFTS = {"wetter": ("as in\ntraining", "higher\n{}"), "reversed": ("tie as in\ntraining", "tie\nreversed")}
 
 
-def score_pictures(results: dict, views: dict) -> list[Picture]:
-    if "scatter" in views:
-        pictures = [_scatter(views["scatter"])]
+def score_pictures(results: dict, plots: dict) -> list[Picture]:
+    if "scatter" in plots:
+        pictures = [_scatter(plots["scatter"])]
     else:
-        pictures = [_confusion(np.array(results["confusion"]), views["labels"]), _calibration(results["calibration"])]
-    if "roc" in views:
-        pictures.insert(1, _roc(views))
-    return [*pictures, _folds(results["comparisons"], _metric(views), pictures)]
+        pictures = [
+            _confusion(np.array(results["confusion"]), plots["labels"]),
+            _calibration(results["calibration"]),
+        ]
+    if "roc" in plots:
+        pictures.insert(1, _roc(plots))
+    return [*pictures, _folds(results["comparisons"], _metric(plots), pictures)]
 
 
-def robustness_pictures(results: dict, views: dict) -> Iterator[Picture]:
+def robustness_pictures(results: dict, plots: dict) -> Iterator[Picture]:
     check = next(check for check in results["checks"] if check["code"] == "fails-under-shift")
     if "shifts" in check["figures"]:
         doubt = f" These settle nothing. {check['message']}" if check["status"] == "not run" else ""
-        yield _shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(views), doubt)
-    if "score_by_humidity" in views:
-        yield _by_humidity(views)
+        yield _shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(plots), doubt)
+    if "score_by_humidity" in plots:
+        yield _by_humidity(plots)
 
 
-def _metric(views: dict) -> str:
-    return "R²" if "scatter" in views else "macro F1"
+def _metric(plots: dict) -> str:
+    return "R²" if "scatter" in plots else "macro F1"
 
 
 def _folds(comparisons: list[dict], metric: str, before: list[Picture]) -> Picture:
@@ -65,10 +68,10 @@ def _diagonal(axes: Axes, low: float, high: float) -> None:
     axes.plot([low, high], [low, high], color=drawing.FAINT, linestyle="--", linewidth=1, zorder=0)
 
 
-def _roc(views: dict) -> Picture:
+def _roc(plots: dict) -> Picture:
     figure, axes = canvas()
-    names = legend(views)
-    for at, curve in views["roc"].items():
+    names = legend(plots)
+    for at, curve in plots["roc"].items():
         axes.plot(*curve, color=names[at][1] if names else drawing.ACCENT, alpha=1 if names else 0.3)
     _diagonal(axes, 0, 1)
     axes.set(xlabel="false positive rate", ylabel="true positive rate")
@@ -114,12 +117,12 @@ def _shifts(shifts: dict, confounder: str, metric: str, doubt: str) -> Picture:
     return picture(figure, "Scores under a shift", caption, [_MODELS[model] for model in models])
 
 
-def _by_humidity(views: dict) -> Picture:
+def _by_humidity(plots: dict) -> Picture:
     figure, axes = canvas()
-    for model, bands in views["score_by_humidity"].items():
+    for model, bands in plots["score_by_humidity"].items():
         axes.plot(*bands.T, marker="o", markersize=4, color=_MODELS[model][1], zorder=2 + (model == "model"))
-    merit, top = ("mean absolute error", None) if "scatter" in views else ("accuracy", 1.05)
-    axes.set(xlabel=short(views["humidity"]), ylabel=merit, ylim=(0, top))
+    merit, top = ("mean absolute error", None) if "scatter" in plots else ("accuracy", 1.05)
+    axes.set(xlabel=short(plots["humidity"]), ylabel=merit, ylim=(0, top))
     caption = "Held-out predictions in bands of equal size. Some bands may hold easier labels than others."
-    models = [_MODELS[model] for model in views["score_by_humidity"]]
-    return picture(figure, f"Score against {views['humidity']}", caption, models)
+    models = [_MODELS[model] for model in plots["score_by_humidity"]]
+    return picture(figure, f"Score against {plots['humidity']}", caption, models)

@@ -1,4 +1,4 @@
-"""The two classical models: comparators on the sensors, and detectives on everything else."""
+"""The two baseline models. They read the sensors as comparators, and everything else as controls."""
 
 import threading
 import warnings
@@ -16,13 +16,13 @@ from sklearn.preprocessing import StandardScaler
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def classical_answers(model: Pipeline, train: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
+def baseline_predictions(model: Pipeline, train: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
     with _ONE_AT_A_TIME, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is usual here
+        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is normal here
         return model.fit(train, y).predict(test)
 
 
-def classical_model(kind: str, *, regression: bool, seed: int, trees: int = 100) -> Pipeline:
+def baseline_model(kind: str, *, regression: bool, seed: int, trees: int = 100) -> Pipeline:
     """`linear` or `forest`, for a table of features that may hold NaN."""
     if kind == "linear":
         model = RidgeCV(np.logspace(-4, 4, 17)) if regression else ShrinkageLDA()

@@ -1,4 +1,4 @@
-"""Pictures of what the fitted models hold and heed."""
+"""Pictures of what the fitted models have learnt."""
 
 from collections.abc import Iterator
 
@@ -6,26 +6,26 @@ import numpy as np
 from matplotlib.colors import Normalize
 
 from cirl.report import drawing
-from cirl.report.data_pictures import legend, sensor_bars
 from cirl.report.drawing import Picture, canvas, colours, picture, short
+from cirl.report.figures.recordings import legend, sensor_bars
 
 
-def model_pictures(results: dict, views: dict) -> Iterator[Picture]:
-    if "codes" in views:
-        yield _codes(views)
-    if "importance" in views:
-        unit = "mean change in the answer" if "scatter" in views else "probability moved"
+def model_pictures(results: dict, plots: dict) -> Iterator[Picture]:
+    if "codes" in plots:
+        yield _codes(plots)
+    if "importance" in plots:
+        unit = "mean change in the answer" if "scatter" in plots else "probability moved"
         yield sensor_bars(
             results["data"]["channels"],
-            views["importance"]["sensors"],
+            plots["importance"]["sensors"],
             unit,
             "Which sensors matter",
             "How far held-out answers move when one sensor's trace comes from another recording. "
             "A sensor can matter by cancelling a confounder.",
         )
-        yield _moments(views["importance"]["moments"], views["traces"], unit)
-    if views.get("histories"):
-        yield training_curves(views["histories"])
+        yield _moments(plots["importance"]["moments"], plots["traces"], unit)
+    if plots.get("histories"):
+        yield training_curves(plots["histories"])
 
 
 def training_curves(histories: list[dict[str, np.ndarray]]) -> Picture:
@@ -48,12 +48,12 @@ def training_curves(histories: list[dict[str, np.ndarray]]) -> Picture:
     return picture(figure, "Training curves", "From the start of training to its end, with a line for each fold.")
 
 
-def _codes(views: dict) -> Picture:
-    codes = views["codes"]
-    paints = {"label": np.array(colours(len(views["labels"])))[codes["label"]]}
+def _codes(plots: dict) -> Picture:
+    codes = plots["codes"]
+    paints = {"label": np.array(colours(len(plots["labels"])))[codes["label"]]}
     if codes["humidity"] is not None:
         level = np.ma.masked_invalid(codes["humidity"])
-        paints[short(views["humidity"])] = drawing.WETNESS.with_extremes(bad=drawing.FAINT)(Normalize()(level))
+        paints[short(plots["humidity"])] = drawing.WETNESS.with_extremes(bad=drawing.FAINT)(Normalize()(level))
     panels = [(name, plane, by, paint) for name, plane in codes["planes"].items() for by, paint in paints.items()]
     figure, row = canvas(1, len(panels), width=max(drawing.WIDTH, 2.52 * len(panels)), height=2.7, squeeze=False)
     for axes, (name, plane, by, paint) in zip(row[0], panels, strict=True):
@@ -66,8 +66,8 @@ def _codes(views: dict) -> Picture:
         "random. Large dots were held out. z_task should sort by label."
     )
     if codes["humidity"] is not None:
-        caption += f" Within a label it should not sort by {views['humidity']}, shown from low (amber) to high (blue)."
-    return picture(figure, "The two codes", caption, legend(views))
+        caption += f" Within a label it should not sort by {plots['humidity']}, shown from low (amber) to high (blue)."
+    return picture(figure, "The two codes", caption, legend(plots))
 
 
 def _moments(values: np.ndarray, traces: dict, unit: str) -> Picture:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.recordings.recordings import Recordings
-from cirl.study.metrics import mean_of_known, ratio
+from cirl.study.metrics import nanmean, ratio
 
 _MOST_CATEGORIES = 100
 
@@ -28,7 +28,7 @@ def compressed(values: np.ndarray) -> np.ndarray:
 def response(recording: np.ndarray, baseline: int | None) -> np.ndarray:
     """Compressed readings, less their ambient level where there is one: nearly the relative change."""
     values = compressed(recording)
-    return values - mean_of_known(values[:, :baseline], 1)[:, None] if baseline else values
+    return values - nanmean(values[:, :baseline], 1)[:, None] if baseline else values
 
 
 def sensor_features(recordings: Recordings) -> np.ndarray:
@@ -42,7 +42,7 @@ def ambient_features(recordings: Recordings) -> np.ndarray:
     for x in recordings.X:
         ambient = compressed(x[:, : recordings.baseline])
         early, late = window_means(ambient, 2).T
-        rows.append(np.concatenate([mean_of_known(ambient, 1), late - early, mean_of_known(abs(np.diff(ambient)), 1)]))
+        rows.append(np.concatenate([nanmean(ambient, 1), late - early, nanmean(abs(np.diff(ambient)), 1)]))
     return np.array(rows)
 
 
@@ -85,8 +85,8 @@ def as_trace(cell: Any) -> np.ndarray:
 
 def _summary(trace: np.ndarray, baseline: int | None) -> list[float]:
     """After an ambient phase, the level is that of the sample: the tenth of the steps furthest from ambient."""
-    known, ambient = trace[np.isfinite(trace)], mean_of_known(trace[: baseline or 1])
-    level = mean_of_known(trace)
+    known, ambient = trace[np.isfinite(trace)], nanmean(trace[: baseline or 1])
+    level = nanmean(trace)
     if baseline and len(known) > baseline and np.isfinite(ambient):
         level = known[np.argsort(-abs(known - ambient))[: -(-len(known) // 10)]].mean()
     stuck = len(known) > 1 and np.ptp(known) == 0

@@ -1,25 +1,25 @@
-"""Which sensors and moments a fitted model listens to."""
+"""Which sensors and moments a fitted model depends on."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from cirl.study.design import Design
-from cirl.study.metrics import mean_of_known
+from cirl.study.dataset import Dataset
+from cirl.study.metrics import nanmean
 from cirl.study.splits import Split
 
 MOMENTS = 8
 
 
 def importance(
-    answer: Callable[[list[np.ndarray]], np.ndarray], design: Design, split: Split, count: int
+    answer: Callable[[list[np.ndarray]], np.ndarray], dataset: Dataset, split: Split, count: int
 ) -> dict[str, np.ndarray]:
     """How far the answers for some test recordings move when one part is taken from another recording.
 
     `answer` gives probabilities or quantities. The results are `(count, sensors)` and `(count, moments)`.
     """
     rng = np.random.default_rng(split.fold)
-    X, baseline = design.recordings.X, design.recordings.baseline
+    X, baseline = dataset.recordings.X, dataset.recordings.baseline
     own = [X[row] for row in rng.permutation(split.test)[:count]]
     donors = [_matched(X[row], x, baseline) for x, row in zip(own, rng.choice(split.train, len(own)), strict=True)]
     before = answer(own)
@@ -29,7 +29,7 @@ def importance(
         for x, donor in zip(mixed, donors, strict=True):
             x[part(x.shape[1])] = donor[part(x.shape[1])]
         change = np.abs(answer(mixed) - before)
-        return change if design.regression else change.sum(1) / 2
+        return change if dataset.regression else change.sum(1) / 2
 
     def sensor(at: int) -> np.ndarray:
         return moved(lambda steps: (at,))
@@ -45,8 +45,8 @@ def importance(
 
 
 def _matched(donor: np.ndarray, x: np.ndarray, baseline: int | None) -> np.ndarray:
-    """The donor at the recording's length and ambient level, so that a graft adds no step of its own."""
+    """The donor at the recording's length and ambient level, so that the exchange adds no jump."""
     donor = donor[:, np.minimum(np.arange(x.shape[1]), donor.shape[1] - 1)]
     if baseline:
-        donor = donor + (mean_of_known(x[:, :baseline], 1) - mean_of_known(donor[:, :baseline], 1))[:, None]
+        donor = donor + (nanmean(x[:, :baseline], 1) - nanmean(donor[:, :baseline], 1))[:, None]
     return np.where(np.isnan(donor), x, donor)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cirl.study.probes import beyond_label
+from cirl.study.probes import residuals
 from cirl.study.units import members
 
 DRAWS = 999
@@ -55,7 +55,7 @@ def conditional_shuffles(
     return walk(np.tile(walk(np.arange(len(basis))[None]), (DRAWS, 1)))
 
 
-def p_of(observed: float, null: np.ndarray) -> float:
+def permutation_p(observed: float, null: np.ndarray) -> float:
     return float(1 + np.sum(null >= observed - 1e-12)) / (1 + len(null))
 
 
@@ -64,7 +64,7 @@ Density = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def _normal_density(confounder: np.ndarray, basis: np.ndarray) -> Density:
-    left = beyond_label(confounder, basis)[:, 0]
+    left = residuals(confounder, basis)[:, 0]
     value, expected, variance = confounder[:, 0], confounder[:, 0] - left, np.mean(left**2)
     return lambda giver, taker: -0.5 * (value[giver] - expected[taker]) ** 2 / variance
 

@@ -5,60 +5,60 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.study.checks.check import FEWEST
-from cirl.study.checks.shift import shifted_splits
-from cirl.study.design import Design
-from cirl.study.fitting import Task
+from cirl.study.dataset import Dataset
+from cirl.study.dataset.dataset import MIN_RECORDINGS
+from cirl.study.fits.running import PlannedFit
+from cirl.study.fits.shifts import shifted_splits
 from cirl.study.splits import Scheme, Split, make_splits, random_splits
 
-_EXPLAINED = 60
+_IMPORTANCE_SAMPLE = 60
 _SHIFT_FOLDS = 3
-_CLASSICAL = ("linear", "forest")
+_BASELINES = ("linear", "forest")
 
 
-def plan(design: Design, models: list[str], scheme: Scheme, folds: int, repeats: int, seed: int) -> list[Task]:
+def plan(dataset: Dataset, models: list[str], scheme: Scheme, folds: int, repeats: int, seed: int) -> list[PlannedFit]:
     """The slow fits come first, so that no core waits for another at the end."""
-    recordings, regression = design.recordings, design.regression
+    recordings, regression = dataset.recordings, dataset.regression
     splits = make_splits(recordings, scheme, folds=folds, repeats=repeats, regression=regression, seed=seed)
     once = [split for split in splits if split.repeat == 0]
-    explained = -(-_EXPLAINED // len(once))
-    tasks = [
-        Task(model, "held-out", split, explain=explained * (model == "model" and split.repeat == 0))
+    explained = -(-_IMPORTANCE_SAMPLE // len(once))
+    fits = [
+        PlannedFit(model, "held-out", split, explain=explained * (model == "model" and split.repeat == 0))
         for model in models
         for split in splits
     ]
-    if len(design.y) >= FEWEST:
+    if len(dataset.y) >= MIN_RECORDINGS:
         random = random_splits(recordings, folds=min(max(len(once), 2), folds), regression=regression, seed=seed)
-        if design.units.kind != "recording" or scheme == "forward":
-            tasks += [Task("model", "random-split", split) for split in random]
-        for shift, parts in shifted_splits(design, _few_splits(design, once, seed)).items():
-            tasks += [Task(model, shift, part) for model in models for part in parts]
+        if dataset.units.kind != "recording" or scheme == "forward":
+            fits += [PlannedFit("model", "random-split", split) for split in random]
+        for shift, parts in shifted_splits(dataset, _few_splits(dataset, once, seed)).items():
+            fits += [PlannedFit(model, shift, part) for model in models for part in parts]
         # A control would seem harmless if it were tested on classes, or categories, that it had never met.
-        fair = random if _unseen(design, once) > 0.1 * len(design.y) else once
-        recurring = random if any(map(design.is_the_grouping, design.confounders)) else fair
+        fair = random if _unseen(dataset, once) > 0.1 * len(dataset.y) else once
+        recurring = random if any(map(dataset.nested_in_units, dataset.confounders)) else fair
         for reads, parts in {"confounder": recurring, "ambient": fair}.items():
-            if reads in design.features:
-                tasks += [Task(model, reads, part, reads) for model in _CLASSICAL for part in parts]
-    return tasks + [Task(model, "held-out", split) for model in _CLASSICAL for split in splits]
+            if reads in dataset.features:
+                fits += [PlannedFit(model, reads, part, reads) for model in _BASELINES for part in parts]
+    return fits + [PlannedFit(model, "held-out", split) for model in _BASELINES for split in splits]
 
 
-def _unseen(design: Design, splits: list[Split]) -> int:
+def _unseen(dataset: Dataset, splits: list[Split]) -> int:
     """How many test recordings are of a class that their fold does not train on."""
-    missing = (np.isin(design.y[test], design.y[train], invert=True).sum() for train, test, *_ in splits)
-    return 0 if design.regression else int(sum(missing))
+    missing = (np.isin(dataset.y[test], dataset.y[train], invert=True).sum() for train, test, *_ in splits)
+    return 0 if dataset.regression else int(sum(missing))
 
 
-def _few_splits(design: Design, fallback: list[Split], seed: int) -> list[Split]:
+def _few_splits(dataset: Dataset, fallback: list[Split], seed: int) -> list[Split]:
     try:
-        return make_splits(design.recordings, folds=_SHIFT_FOLDS, regression=design.regression, seed=seed)
+        return make_splits(dataset.recordings, folds=_SHIFT_FOLDS, regression=dataset.regression, seed=seed)
     except CirlError:
         return fallback
 
 
-def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int) -> dict[str, Any]:
+def describe_plan(dataset: Dataset, fits: list[PlannedFit], scheme: Scheme, folds: int) -> dict[str, Any]:
     """How the recordings were split, with whatever about that a reader would not expect."""
-    splits = [task.split for task in tasks if (task.model, task.trial) == ("model", "held-out")]
-    made, repeats, units = splits[-1].fold + 1, splits[-1].repeat + 1, design.units
+    splits = [fit.split for fit in fits if (fit.model, fit.purpose) == ("model", "held-out")]
+    made, repeats, units = splits[-1].fold + 1, splits[-1].repeat + 1, dataset.units
     how = {
         "folds": f"{made}-fold cross-validation",
         "leave-one-group-out": f"leaving out each {units.kind} in turn",
@@ -79,8 +79,8 @@ def describe_plan(design: Design, tasks: list[Task], scheme: Scheme, folds: int)
         notes.append(
             "With no groups, recordings from one session may both train and test, which can flatter the score."
         )
-    if untested := len(design.y) - len(np.unique(np.concatenate([split.test for split in splits]))):
+    if untested := len(dataset.y) - len(np.unique(np.concatenate([split.test for split in splits]))):
         notes.append(f"The earliest {untested} recordings only train, and have no prediction.")
-    if unseen := _unseen(design, splits[:made]):
+    if unseen := _unseen(dataset, splits[:made]):
         notes.append(f"{unseen} recordings were tested by a model that had never seen their class, and count as wrong.")
     return {"description": how, "folds": made, "unit": units.kind, "units": units.count, "notes": notes}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import block_diag, coo_array
 
-from cirl.study.design import Design
-from cirl.study.features import Confounder
+from cirl.study.checks.permutations import conditional_shuffles, permutation_p, rotations, shuffles
+from cirl.study.dataset import Dataset
+from cirl.study.dataset.features import Confounder
 from cirl.study.metrics import ratio
-from cirl.study.permutations import conditional_shuffles, p_of, rotations, shuffles
-from cirl.study.probes import beyond_label, label_basis
+from cirl.study.probes import label_basis, residuals
 from cirl.study.units import crossed, members, numbered
 
 
@@ -30,15 +30,15 @@ class _Level(NamedTuple):
 
 
 def partial_confounder_test(
-    design: Design, rows: np.ndarray, answers: np.ndarray, confounder: Confounder, measure: np.ndarray
+    dataset: Dataset, rows: np.ndarray, answers: np.ndarray, confounder: Confounder, measure: np.ndarray
 ) -> list[Dependence]:
     """How much of the answers' variance a confounder explains, given the label. A result for each level."""
-    basis, values = design.label_basis[rows], measure[rows]
-    answers, left = beyond_label(answers, basis), beyond_label(values, basis)
+    basis, values = dataset.label_basis[rows], measure[rows]
+    answers, left = residuals(answers, basis), residuals(values, basis)
     total = np.sum(answers**2)
     if not left.any():
         return []
-    if design.regression and design.units.kind == "recording":
+    if dataset.regression and dataset.units.kind == "recording":
         orders = conditional_shuffles(values, basis, confounder.categories is not None, np.random.default_rng(0))
         explained = [np.sum((_axes(values[order] - (values - left)).T @ answers) ** 2) for order in orders]
         return [_judged(np.sum((_axes(left).T @ answers) ** 2), np.array(explained), total)]
@@ -50,12 +50,12 @@ def partial_confounder_test(
         place = np.concatenate(parts)
         return lambda order: np.sum((axes @ level.output[order[place]]) ** 2)
 
-    levels = _levels(design, rows, answers, left, confounder)
+    levels = _levels(dataset, rows, answers, left, confounder)
     return [_judged(*_observed_and_null(explained_at(level), level), total) for level in levels]
 
 
 def reading_test(
-    design: Design, rows: np.ndarray, read: np.ndarray, truth: np.ndarray, confounder: Confounder
+    dataset: Dataset, rows: np.ndarray, read: np.ndarray, truth: np.ndarray, confounder: Confounder
 ) -> list[Dependence]:
     """How much of a confounder's variance a probe's reading explains. Both are already free of the label."""
 
@@ -63,18 +63,18 @@ def reading_test(
         size = np.sum(level.output**2) or 1
         return lambda order: max(0, np.vdot(level.output[order], level.confounder)) ** 2 / size
 
-    levels = _levels(design, rows, read, truth, confounder)
+    levels = _levels(dataset, rows, read, truth, confounder)
     return [_judged(*_observed_and_null(explained_at(level), level), np.sum(truth**2)) for level in levels]
 
 
 def _levels(
-    design: Design, rows: np.ndarray, output: np.ndarray, values: np.ndarray, confounder: Confounder
+    dataset: Dataset, rows: np.ndarray, output: np.ndarray, values: np.ndarray, confounder: Confounder
 ) -> Iterator[_Level]:
     """Recordings of one group are alike for many reasons, so compare them within groups, and groups as wholes."""
-    rng, units = np.random.default_rng(0), design.units
-    classes = np.zeros(len(rows), int) if design.regression else design.y[rows]
-    if units.kind == "recording" or design.is_the_grouping(confounder):
-        yield _Level(output, values, classes, shuffles(design.strata[rows], rng))
+    rng, units = np.random.default_rng(0), dataset.units
+    classes = np.zeros(len(rows), int) if dataset.regression else dataset.y[rows]
+    if units.kind == "recording" or dataset.nested_in_units(confounder):
+        yield _Level(output, values, classes, shuffles(dataset.strata[rows], rng))
         return
 
     unit = numbered(units.unit[rows])
@@ -82,7 +82,7 @@ def _levels(
     inside = values - _means(values, cell)[cell]
     if np.sum(inside**2) > 0.05 * np.sum(values**2):
         if units.position.max() > 0:
-            orders = rotations(cell, units.log[rows] * len(design.y) + units.position[rows], rng)
+            orders = rotations(cell, units.log[rows] * len(dataset.y) + units.position[rows], rng)
         else:
             orders = shuffles(cell, rng)
         yield _Level(output - _means(output, cell)[cell], inside, classes, orders)
@@ -93,7 +93,7 @@ def _levels(
     between = _means(values, unit)
     if np.sum((between * weight) ** 2) > 0.05 * np.sum(values**2):
         basis = label_basis(kinds, False)
-        whole = [beyond_label(means, basis) * np.sqrt(np.mean(weight**2)) for means in (_means(output, unit), between)]
+        whole = [residuals(means, basis) * np.sqrt(np.mean(weight**2)) for means in (_means(output, unit), between)]
         yield _Level(whole[0], whole[1], kinds, shuffles(kinds, rng))
 
 
@@ -115,4 +115,4 @@ def _observed_and_null(statistic: Callable[[np.ndarray], float], level: _Level) 
 
 def _judged(observed: float, null: np.ndarray, total: float) -> Dependence:
     share = ratio(observed - null.mean(), total - null.mean(), 0) if total > 1.001 * null.mean() else 0
-    return Dependence(float(np.clip(share, 0, 1)), p_of(observed, null))
+    return Dependence(float(np.clip(share, 0, 1)), permutation_p(observed, null))

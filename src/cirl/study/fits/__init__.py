@@ -1,0 +1,1 @@
+"""Which models are fitted on which splits, and what each fit predicted."""

@@ -1,0 +1,1 @@
+"""Held-out predictions and checks as scores, tables, plot data and a verdict."""

@@ -19,9 +19,7 @@ def per_class(truth: np.ndarray, predicted: np.ndarray, classes: int) -> dict[st
 
     They are counted here because the intervals need them thousands of times, and scikit-learn's calls are slow.
     """
-    hits, true, called = (
-        np.bincount(part, minlength=classes) for part in (truth[truth == predicted], truth, predicted)
-    )
+    hits, true, called = (np.bincount(y, minlength=classes) for y in (truth[truth == predicted], truth, predicted))
     scores = {"f1": ratio(2 * hits, true + called), "precision": ratio(hits, called, 0), "recall": ratio(hits, true, 0)}
     return {name: np.where(true + called > 0, values, np.nan) for name, values in scores.items()}
 

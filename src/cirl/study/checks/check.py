@@ -1,7 +1,8 @@
 """What a check returns, and what it works from."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, wraps
 from typing import Any, Literal
 
 from cirl.errors import CirlError
@@ -81,3 +82,20 @@ class Evidence:
             return result
         reason = f"The label explains {share:.0%} of the variance in {name}, so the two cannot be separated."
         return Result("not run", reason, figures=result.figures)
+
+
+def check(question: str, finding: str) -> Callable[[Callable[[Evidence], Result]], Callable[[Evidence], dict]]:
+    """Make a function a check, titled by its `finding` when it is raised and otherwise by its `question`."""
+
+    def decorate(function: Callable[[Evidence], Result]) -> Callable[[Evidence], dict]:
+        @wraps(function)
+        def run(evidence: Evidence) -> dict:
+            try:
+                result = function(evidence)
+            except NotRun as reason:
+                result = Result("not run", str(reason))
+            return {"title": finding if result.status == "raised" else question, **asdict(result)}
+
+        return run
+
+    return decorate

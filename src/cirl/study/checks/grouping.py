@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import zscore
 
 from cirl.recordings.recordings import some
-from cirl.study.checks.check import Evidence, NotRun, Result, decide
+from cirl.study.checks.check import Evidence, NotRun, Result, check, decide
 from cirl.study.checks.permutations import permutation_p
 from cirl.study.dataset import Dataset
 from cirl.study.intervals import jackknife
@@ -16,6 +17,7 @@ _LARGE_GAIN = 0.1
 _MIX = "Record every label in each session and on each device, in mixed order."
 
 
+@check("Were the labels recorded apart?", "The labels were recorded apart")
 def label_tied_to_group(evidence: Evidence) -> Result:
     dataset = evidence.dataset
     group, noun = _grouping(dataset)
@@ -64,14 +66,13 @@ def _tie(dataset: Dataset, group: np.ndarray) -> float:
     """The largest share of variance that the groups explain: of the quantity, or of any contrast between classes."""
     sizes = np.bincount(group)
     if dataset.regression:
-        return float(
-            np.sum(np.bincount(group, dataset.y - dataset.y.mean()) ** 2 / sizes) / dataset.y.var() / len(group)
-        )
+        return float(np.sum(np.bincount(group, zscore(dataset.y)) ** 2 / sizes) / len(group))
     counts = np.bincount(dataset.y)
     table = np.bincount(dataset.y * len(sizes) + group, minlength=len(counts) * len(sizes)).reshape(len(counts), -1)
     return float(np.linalg.svdvals(ratio(table, np.sqrt(np.outer(counts, sizes))))[1] ** 2)
 
 
+@check("Would a random split flatter the model?", "A random split flatters the model")
 def random_split_inflates(evidence: Evidence) -> Result:
     dataset = evidence.dataset
     if not evidence.has("model", "random-split"):

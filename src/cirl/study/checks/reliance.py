@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.study.checks.check import Evidence, NotRun, Result, decide, is_finding
+from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding
 from cirl.study.checks.dependence import Dependence, partial_confounder_test, reading_test
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.dataset.features import Confounder
@@ -30,6 +30,7 @@ class _Found(NamedTuple):
     dependence: Dependence
 
 
+@check("Is the confounder in the odour code?", "The confounder is still in the odour code")
 def confounder_in_latent(evidence: Evidence) -> Result:
     evidence.need_confounder()
     worst, figures = _worst(evidence, _readings, _LARGE_IN_CODE)
@@ -42,6 +43,7 @@ def confounder_in_latent(evidence: Evidence) -> Result:
     return evidence.if_separable(decide(share, _LARGE_IN_CODE, p, measured, next_step, figures))
 
 
+@check("Do answers follow the confounder?", "The answers follow the confounder")
 def prediction_follows_confounder(evidence: Evidence) -> Result:
     evidence.need_confounder()
     held_out = evidence.of("model").first_repeat()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cirl.study.checks.check import Evidence, NotRun, Result, decide, is_finding
+from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding
 from cirl.study.fits.shifts import purpose_of, sides
 
 _LARGE = 0.1
@@ -14,6 +14,7 @@ _WORDS = {
 }
 
 
+@check("Does the score fall under a shift?", "The score falls when the confounder shifts")
 def fails_under_shift(evidence: Evidence) -> Result:
     evidence.need_confounder()
     dataset = evidence.dataset

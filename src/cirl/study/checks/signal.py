@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc
 
-from cirl.study.checks.check import ALPHA, Evidence, NotRun, Result, decide, is_finding
+from cirl.study.checks.check import ALPHA, Evidence, NotRun, Result, check, decide, is_finding
 from cirl.study.dataset import Dataset
 from cirl.study.fits.running import Predictions
 
@@ -28,6 +28,7 @@ def against_chance(dataset: Dataset, predictions: Predictions, *, control: bool)
     return score, chance, p
 
 
+@check("Is the score above chance?", "The score is no better than chance")
 def no_signal(evidence: Evidence) -> Result:
     dataset = evidence.dataset
     score, chance, p = against_chance(dataset, evidence.of("model"), control=False)
@@ -44,6 +45,7 @@ def no_signal(evidence: Evidence) -> Result:
     )
 
 
+@check("Does the confounder give the label away?", "The confounder gives the label away")
 def confounder_predicts_label(evidence: Evidence) -> Result:
     evidence.need_confounder()
     confounders = evidence.dataset.confounders
@@ -58,6 +60,7 @@ def confounder_predicts_label(evidence: Evidence) -> Result:
     )
 
 
+@check("Does ambient air give the label away?", "Ambient air gives the label away")
 def baseline_predicts_label(evidence: Evidence) -> Result:
     if not evidence.dataset.recordings.baseline:
         raise NotRun("The recordings have no ambient phase. If they do, give its length with --baseline.")

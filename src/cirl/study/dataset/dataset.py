@@ -145,9 +145,7 @@ class Dataset:
         partitions = [unit]
         if self.units.count < _ENOUGH_UNITS:
             exchangeable = fixed_units and self.units.position.max() == 0
-            cells = crossed(unit, self.strata)
-            partitions.append(
-                crossed(cells, np.where(self.effective_counts == 1, self.units.duplicate, 0)) if exchangeable else cells
-            )
+            alone = np.where(exchangeable & (self.effective_counts == 1), self.units.duplicate, 0)
+            partitions.append(crossed(crossed(unit, self.strata), alone))
         estimates = (jackknife(statistic, partition[rows]) for partition in partitions)
         return min(one._replace(error=one.error * np.sqrt(inflation)).p_above() for one in estimates)

@@ -8,16 +8,13 @@ from pathlib import Path
 from cirl.errors import CirlError
 from cirl.output import ANSWERS
 from cirl.recordings import limits
-from cirl.recordings.formats import TableReader
+from cirl.recordings.formats.reader import TableReader
+from cirl.recordings.formats.registry import SUFFIXES
 from cirl.recordings.notes import Ambiguity, Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Table
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_DATA = (
-    ".csv", ".tsv", ".txt", ".dat", ".log", ".lvm", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq",
-    ".json", ".jsonl", ".ndjson", ".npz", ".bmerawdata",
-)  # fmt: skip
 _COMPANIONS = (".bmelabelinfo", ".bmeconfig", ".toml", ".md", ".cirl")
 _REPORT = {"report.html", "results.json"}
 _OWN_OUTPUT = "Answers and reports that cirl wrote were passed over"
@@ -90,7 +87,7 @@ def _files_under(roots: list[str], settings: ReadingSettings, notes: Notes) -> l
                 seen.add(real)
                 files.append((name if name.isascii() else os.fsencode(name).decode(errors="replace"), Path(name)))
     if not files:
-        raise CirlError(f"{', '.join(roots)}: holds no file that ends in {', '.join(_DATA)}.")
+        raise CirlError(f"{', '.join(roots)}: holds no file that ends in {', '.join(SUFFIXES)}.")
     return files
 
 
@@ -106,7 +103,7 @@ def _walk(folder: str, real: str, above: set[str], notes: Notes) -> Iterator[tup
         if entry.is_dir():
             inner = os.path.realpath(entry) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
             yield from _walk(entry.path, inner, above | {real}, notes)
-        elif entry.name.lower().endswith(_DATA) and (entry.is_file() or entry.is_symlink()):
+        elif entry.name.lower().endswith(SUFFIXES) and (entry.is_file() or entry.is_symlink()):
             yield entry.path, f"{real}{os.sep}{entry.name}"
         elif not entry.name.lower().endswith(_COMPANIONS):
             notes.add("other-files", "Files of other types were passed over; name one to read it", [entry.path], "file")

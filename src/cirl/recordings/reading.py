@@ -15,7 +15,7 @@ from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.files import Paths, read_tables
-from cirl.recordings.formats import TableReader
+from cirl.recordings.formats.reader import TableReader
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality import faults
 from cirl.recordings.quality.screening import fit_for_training
@@ -52,7 +52,7 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
     """Read text in memory just as `read` would read a file that holds it."""
     chosen, notes = ReadingSettings.of(settings), Notes(guessing=predicting)
     reader = TableReader(chosen, notes)
-    reader.add(reader.parse_text(name, Path(name), text))
+    reader.add(reader.parse(name, Path(name), text))
     if not (tables := reader.tables()):
         raise CirlError(f"{name}: is empty, or holds no rows of numbers.")
     return from_tables(tables, chosen, notes, predicting)

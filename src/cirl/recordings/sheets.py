@@ -7,16 +7,16 @@ from pathlib import Path
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import distinct, tidy
 from cirl.recordings.files import read_bytes
-from cirl.recordings.formats import WORKBOOK
-from cirl.recordings.formats.delimited import sheets_of
-from cirl.recordings.formats.text import CELL, COMMENT, cleaned, decode, separator_of, unquoted
+from cirl.recordings.formats.text.dialect import CELL, COMMENT, cleaned, decode, separator_of, unquoted
 from cirl.recordings.settings import ReadingSettings
 
 
 def read_sheet(name: str) -> dict[str, list[str]]:
     """The named columns, as text."""
     data = read_bytes(name, Path(name))
-    if data.startswith(WORKBOOK):
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from cirl.recordings.formats.workbook import sheets_of
+
         text = next((text for text in sheets_of(name, data, None).values() if text.strip()), "")
     else:
         lines = [

@@ -16,9 +16,9 @@ from cirl.recordings.annotation.metadata import Describer
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import assign_roles
 from cirl.recordings.columns.values import valid_values
-from cirl.recordings.formats.body import Body, table_of
-from cirl.recordings.formats.head import Head
-from cirl.recordings.formats.text import CELL
+from cirl.recordings.formats.text.body import Body, parse_bodies
+from cirl.recordings.formats.text.dialect import CELL
+from cirl.recordings.formats.text.header import Header
 from cirl.recordings.notes import Notes
 from cirl.recordings.segmentation.cutting import Pieces, ambient_rows, cut
 from cirl.recordings.segmentation.grid import SHORT_GAP, Grid, lay_out
@@ -48,10 +48,10 @@ class Segment(NamedTuple):
     steps: int
 
 
-def table_from(name: str, head: Head, rows: list[Row], settings: ReadingSettings) -> Table:
+def table_from(name: str, head: Header, rows: list[Row], settings: ReadingSettings) -> Table:
     """The rows that the reader accepts. Its `lines` count from 1 in `rows`."""
     body = Body(Source(name, Path(name)), head, "".join(f"{row.text}\n" for row in rows), CELL)
-    return table_of([body], settings, Notes(guessing=True))
+    return parse_bodies([body], settings, Notes(guessing=True))
 
 
 class RowBuffer:

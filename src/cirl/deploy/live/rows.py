@@ -11,10 +11,10 @@ from dataclasses import replace
 from cirl.deploy.live.lines import LONGEST_LINE
 from cirl.recordings.cells.names import distinct, pair
 from cirl.recordings.cells.numerals import MISSING
-from cirl.recordings.formats.head import Head, find_head, is_value
-from cirl.recordings.formats.pairs import as_rows
-from cirl.recordings.formats.records import pieces_of
-from cirl.recordings.formats.text import CELL, COMMENT, WRAPPED, cells_of, separator_of
+from cirl.recordings.formats.tables.records import recordings_in
+from cirl.recordings.formats.text.dialect import CELL, COMMENT, WRAPPED, cells_of, separator_of
+from cirl.recordings.formats.text.header import Header, find_header, is_value
+from cirl.recordings.formats.text.named_values import named_values_as_rows
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
@@ -24,7 +24,7 @@ _SEPARATORS = (";", "\t", "|", ",", " ")  # a comma may be a decimal mark, and a
 
 class RowParser:
     def __init__(self, settings: ReadingSettings, channels: int) -> None:
-        self.head: Head | None = None
+        self.head: Header | None = None
         """The columns of the latest row or header."""
         self._settings, self._count = settings, channels
         self._channels = settings.channels if settings.learned else None
@@ -36,7 +36,7 @@ class RowParser:
         self._header = self._above = ""
         self._wrapped = False
 
-    def read(self, line: str) -> list[str] | Head | None:
+    def read(self, line: str) -> list[str] | Header | None:
         """A row's cells, a header, or None for anything else."""
         if len(line) > LONGEST_LINE or CELL in line:
             return None
@@ -73,9 +73,9 @@ class RowParser:
             if named and not any(map(is_value, above)) and self._take_header(self._above, separator):
                 return cells
             if names := self.widths.get(len(cells)) or self.widths.get(width):
-                self.head = Head("", names, separator, headed=True)
+                self.head = Header("", names, separator, headed=True)
             elif not self.widths and width >= self._count:
-                self.head = Head("", tuple(map(unnamed, range(width))), separator, headed=False)
+                self.head = Header("", tuple(map(unnamed, range(width))), separator, headed=False)
             if self.head:
                 return cells
         self._above = line if line.strip() else self._above
@@ -84,7 +84,7 @@ class RowParser:
     def _record(self, fields: dict[str, str]) -> list[str] | None:
         """A line that names its own values."""
         if not self.head and (self._are_channels(list(fields)) or (not self._channels and len(fields) >= self._count)):
-            self.head = Head("", tuple(fields), CELL, headed=True)
+            self.head = Header("", tuple(fields), CELL, headed=True)
         if not self.head or self.head.separator != CELL or 2 * len(fields.keys() & self.head.names) <= self._count:
             return None
         return [fields.get(name, "") for name in self.head.names]
@@ -95,7 +95,7 @@ class RowParser:
     def _take_header(self, line: str, separator: str) -> bool:
         names = cells_of(line.lstrip("#/ "), separator)
         example = separator.join("7" for name in names if separator != " " or not name.startswith(("(", "[")))
-        head = find_head("the header", f"{line}\n{example}\n", self._settings, separator)
+        head = find_header("the header", f"{line}\n{example}\n", self._settings, separator)
         if head and head.headed:
             self.head, self._header = replace(head, text=""), line
         return self._header == line
@@ -105,9 +105,9 @@ def _fields(line: str) -> dict[str, str]:
     """The values of a JSON object, or of a line such as `MQ2: 301, MQ3: 1500`."""
     if line.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError, IndexError):
-            row = pieces_of("the line", [{"": 0}, json.loads(line.strip().rstrip(","))])[0][1][1]
+            row = recordings_in("the line", [{"": 0}, json.loads(line.strip().rstrip(","))])[0][1][1]
             return {_plain(name): "" if value is None else _plain(str(value)) for name, value in row.items()}
-    elif table := as_rows(f"{line}\n{line}"):
+    elif table := named_values_as_rows(f"{line}\n{line}"):
         names, values = (row.split(CELL) for row in table.split("\n")[:2])
         return dict(zip(names, values, strict=False))
     return {}

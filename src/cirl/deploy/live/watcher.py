@@ -11,8 +11,8 @@ from cirl.deploy.live.rows import RowParser
 from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.recordings.formats.head import Head
-from cirl.recordings.formats.text import CELL, cleaned
+from cirl.recordings.formats.text.dialect import CELL, cleaned
+from cirl.recordings.formats.text.header import Header
 from cirl.recordings.segmentation.cutting import holds_marker
 from cirl.recordings.settings import ReadingSettings
 from cirl.workflow import answer
@@ -66,7 +66,7 @@ class Watcher:
             )
         self._parser = RowParser(self._settings, len(model.channels_))
         self._segmenter = Segmenter(model.pipeline_, self._settings, tell)
-        self._head: Head | None = None
+        self._head: Header | None = None
         self._rows: list[Row] = []
         self._marked = self._restarted = False
         self._rows_at_header = 0
@@ -88,7 +88,7 @@ class Watcher:
             if self._parser.head != self._head:
                 answers += self._answer_complete() + self.end(broken=True)
                 self._head = self._parser.head
-            if isinstance(found, Head):
+            if isinstance(found, Header):
                 self._note_header()
             elif found:
                 self._rows.append(Row(self.lines, CELL.join(found), self._marked, self._restarted))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from cirl.errors import CirlError
-from cirl.recordings.formats.archives import unreadable_as
+from cirl.recordings.formats.input_file import InputFile, unreadable_as
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import Column, Source, Table, ranges
 
@@ -19,8 +19,9 @@ _CHUNK = 2**24
 _SPOIL = bytes(byte if byte in b"0123456789.+-eE\n" else ord(",") for byte in range(256))
 
 
-def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
+def read(file: InputFile) -> list[Table]:
     """One sensor's scan after another, in the order in which they began."""
+    source, data, notes = file.source, file.data, file.notes
     with unreadable_as(source.name, "Bosch raw data"):
         document, fields = _parse(source, data, notes)
         if lacking := [name for name in (_GAS, _STEP, _SENSOR, _UPTIME) if name not in fields]:
@@ -53,7 +54,7 @@ def bosch_table(source: Source, data: bytes, notes: Notes) -> Table:
         "heater": _named(fields[_SENSOR][rows], heater),
     } | {name: Column.of_numbers(values[rows]) for name, values in fields.items() if name not in (_SENSOR, _UPTIME)}
     implied = {"channels": [_GAS], "time": "time", "time_unit": "s", "step": "1", "window": str(steps)}
-    return Table(columns, [source], np.zeros(len(rows), int), rows + 1, implied=implied)
+    return [Table(columns, [source], np.zeros(len(rows), int), rows + 1, implied=implied)]
 
 
 def _parse(source: Source, data: bytes, notes: Notes) -> tuple[dict, dict[str, np.ndarray]]:
@@ -92,11 +93,11 @@ def _whole_scans(fields: dict[str, np.ndarray]) -> np.ndarray:
     """The rows, `(scans, steps)`, in which one sensor runs through every heater step without an error."""
     order = np.argsort(fields[_SENSOR], kind="stable")
     step, sensor = fields[_STEP][order], fields[_SENSOR][order]
-    sound = ((fields.get("error_code", 0) == 0) & (np.abs(fields[_UPTIME]) < 1e15))[order]
-    follows = np.r_[False, (np.diff(step) == 1) & (np.diff(sensor) == 0) & sound[1:] & sound[:-1]]
+    valid = ((fields.get("error_code", 0) == 0) & (np.abs(fields[_UPTIME]) < 1e15))[order]
+    follows = np.r_[False, (np.diff(step) == 1) & (np.diff(sensor) == 0) & valid[1:] & valid[:-1]]
     starts = np.flatnonzero(~follows)
     lengths = np.diff(np.r_[starts, len(order)])
-    fit = (step[starts] == 0) & sound[starts] if len(order) else np.zeros(len(starts), bool)
+    fit = (step[starts] == 0) & valid[starts] if len(order) else np.zeros(len(starts), bool)
     steps = int(lengths[fit].max(initial=1))
     starts = starts[fit & (lengths == steps)]
     scans = order[ranges(starts, np.full(len(starts), steps))].reshape(-1, steps)

@@ -1,21 +1,24 @@
-"""Delimited text, and workbooks as such text."""
+"""Delimited text and serial logs: the reader for any text that no other format claims."""
 
 import re
-from io import BytesIO
 from itertools import zip_longest
 
-from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded
-from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
-from cirl.recordings.formats.body import Body
-from cirl.recordings.formats.damage import without_cut_off_end
-from cirl.recordings.formats.head import Head, find_head, is_value
-from cirl.recordings.formats.pairs import as_rows
-from cirl.recordings.formats.text import CELL, COMMENT, as_text, cells_of, opening, separator_of, unquoted, unwrapped
-from cirl.recordings.notes import Notes
-from cirl.recordings.recordings import some
-from cirl.recordings.settings import ReadingSettings
-from cirl.recordings.table import Source
+from cirl.recordings.formats.input_file import InputFile
+from cirl.recordings.formats.text.body import Body
+from cirl.recordings.formats.text.damage import without_cut_off_end
+from cirl.recordings.formats.text.dialect import (
+    CELL,
+    COMMENT,
+    as_text,
+    cells_of,
+    first_lines,
+    separator_of,
+    unquoted,
+    unwrapped,
+)
+from cirl.recordings.formats.text.header import find_header, is_value
+from cirl.recordings.formats.text.named_values import named_values_as_rows
 
 # What Arduino's monitor and terminal programs put before each line. Lines arrive in bursts, so it is a poor clock.
 _ARRIVAL = re.compile(r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[\d .]*\] )", re.MULTILINE)
@@ -23,15 +26,13 @@ _ARRIVAL = re.compile(r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[
 _QUOTED_WHOLE = re.compile(r'(?:"(?=[^"\n]*[,;])[^"\n]*";*\n){3}')
 
 
-def body_of(
-    source: Source,
-    text: str,
-    settings: ReadingSettings,
-    notes: Notes,
-    like: Head | None = None,
-    separator: str | None = None,
-) -> Body | None:
-    """Split text into its head and its rows. `like` is the head of the file before, which is usually the same."""
+def read(file: InputFile) -> list[Body]:
+    return bodies_in(file, file.text)
+
+
+def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[Body]:
+    """The text's header and rows, or nothing where it holds no rows of numbers."""
+    source, settings, notes, like = file.source, file.settings, file.notes, None if separator else file.previous_header
     if _ARRIVAL.search(text[:400]):
         notes.add("arrival-times", "The serial monitor's times of arrival were passed over", [source.name], "file")
         text = _ARRIVAL.sub("", text)
@@ -39,28 +40,22 @@ def body_of(
     if _QUOTED_WHOLE.match(text):
         text = re.sub(r'(?m)^"|";*$', "", text)
     if settings.sensor_rows:
-        text, separator = (
-            _transposed(text, separator or separator_of([line[0] for line in opening(text)], settings)),
-            CELL,
-        )
+        separator = separator or separator_of([line[0] for line in first_lines(text)], settings)
+        text, separator = _transposed(text, separator), CELL
     known = like and like.text.endswith("\n") and text.startswith(like.text)
-    if not known and separator is None and (rows := as_rows(text)):
+    if not known and separator is None and (rows := named_values_as_rows(text)):
         text, separator = rows, CELL
-    head = like if known else find_head(source.name, text, settings, separator)
-    if head is None:
-        return None
-    if head.short and not known:
-        notes.doubt(
-            source.name,
-            "the rows hold more values than the header has names. Mend the header, or give the right --separator.",
-            "the names belong to the first columns",
-        )
-    if head.skipped:
-        notes.add("above-header", "Rows of numbers above the header were left out", [source.name], "row", head.skipped)
-    rows = without_cut_off_end(source, text[len(head.text) :], head.separator, notes)
-    if '"' in rows and head.separator != CELL:
-        return Body(source, head, unquoted(rows, head.separator), CELL)
-    return Body(source, head, rows, head.separator)
+    header = like if known else find_header(source.name, text, settings, separator)
+    if header is None:
+        return []
+    if header.short and not known:
+        question = "the rows hold more values than the header has names. Mend it, or give the right --separator."
+        notes.doubt(source.name, question, "the names belong to the first columns")
+    notes.add("above-header", "Rows of numbers above the header were left out", [source.name], "row", header.skipped)
+    rows = without_cut_off_end(source, text[len(header.text) :], header.separator, notes)
+    if '"' in rows and header.separator != CELL:
+        return [Body(source, header, unquoted(rows, header.separator), CELL)]
+    return [Body(source, header, rows, header.separator)]
 
 
 def _transposed(text: str, separator: str) -> str:
@@ -72,21 +67,3 @@ def _transposed(text: str, separator: str) -> str:
     if named and folded(rows[0][0]) in ("", "sensor", "sensors", "channel", "name"):
         rows[0][0] = "step"  # the corner cell names the rows, and what stands beside it counts the steps
     return as_text(zip_longest(*rows, fillvalue=""))
-
-
-def sheets_of(name: str, data: bytes, wanted: str | None) -> dict[str, str]:
-    """A workbook's sheets, as text that `CELL` separates."""
-    from python_calamine import CalamineWorkbook
-
-    with unreadable_as(name, "a workbook"):
-        check_unpacked_size(name, data)
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
-        titles = [title for title in book.sheet_names if wanted is None or folded(title) == folded(wanted)]
-        if not titles:
-            raise CirlError(f"{name}: has no sheet '{wanted}' for --sheet. Its sheets are {some(book.sheet_names)}.")
-        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
-        return {title: as_text(map(_cell, row) for row in sheet.to_python(False)) for title, sheet in sheets.items()}
-
-
-def _cell(value: object) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -4,17 +4,17 @@ import re
 from collections import Counter
 
 from cirl.recordings.cells.names import UNIT
-from cirl.recordings.formats.text import as_text, opening
+from cirl.recordings.formats.text.dialect import as_text, first_lines
 
 _NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
 
 
-def as_rows(text: str) -> str | None:
+def named_values_as_rows(text: str) -> str | None:
     """The log as a table that `CELL` separates. None for any other text."""
     if ":" not in text[:20000] and "=" not in text[:20000]:
         return None
-    lines = [_pairs(line[0]) for line in opening(text)[-40:]]
+    lines = [_pairs(line[0]) for line in first_lines(text)[-40:]]
     counts = Counter(name for pairs in lines for name in pairs)
     names = [name for name, count in counts.items() if count > 1 and 2 * count >= max(counts.values())]
     if not names or sum(not pairs.keys().isdisjoint(names) for pairs in lines) <= len(lines) / 2:

@@ -20,20 +20,12 @@ WRAPPED = re.compile(
     r"^(?:b'(.*?)(?:\\[rn]){0,2}'|[(<](-?\d.*)[)>]|.{0,80}[A-Za-z\]](?:: ?| - )(-?[\d.]+(?:[,;] ?-?[\d.]+){2,}))$",
     re.MULTILINE,
 )
-# A line's shape has `1` for each number, time or quoted cell, and `a` for each run of words.
-_SHAPES = [
-    (re.compile(pattern), shape)
-    for pattern, shape in (
-        (r'"[^"]*"?', "1"),
-        (r"[^\S\t]+", " "),
-        (r" ?([,;\t|]) ?", r"\1"),
-        (r"(?<![^\s,;|])[^\s,;|\d.+-][^\s,;|]*", "a"),
-        (r"(?<![^;\t|])(-?\d+(?:[. ]\d{3})*,\d+\S{0,4}?)(?=[;\t|])|(?<=[;\t|])-?\d+(?:[. ]\d{3})*,\d+ ?$", "1"),
-        (r"[-+]?\d+(?:[eE][-+]?\d+)?", "1"),
-        (r"(?:1(?:[/.]?1){0,2}[ T])?1:1[^\s,;|]*(?: a)?", "1"),
-        (r"(?<!\S)1,1(?= \S)|(?<= )1,1(?!\S)", "1"),
-        (r"a(?: a)+", "a"),
-    )
+# CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
+_SIMPLIFICATIONS = [
+    (re.compile(r'"[^"]*"?'), "1"),  # a quoted cell may hold any separator
+    (re.compile(r" *([,;\t|]) *"), r"\1"),  # padding is no separator
+    (re.compile(r"[-+]?\d+(?:[eE][-+]?\d+)?"), "1"),  # a sign or an exponent makes a number look like text
+    (re.compile(r"(?<!\S)1,1(?= +\S)|(?<= )1,1(?!\S)"), "1"),  # a decimal comma between spaces
 ]
 
 
@@ -62,7 +54,7 @@ def unwrapped(text: str) -> str:
     return WRAPPED.sub(r"\1\2\3", text)
 
 
-def opening(text: str) -> list[re.Match[str]]:
+def first_lines(text: str) -> list[re.Match[str]]:
     """The first lines that are not blank: enough to get past any banner."""
     return list(islice((line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace()), 500))
 
@@ -70,17 +62,16 @@ def opening(text: str) -> list[re.Match[str]]:
 def separator_of(lines: list[str], settings: ReadingSettings) -> str:
     if settings.separator:
         return {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator, settings.separator)
-    # Only the shape of the rows matters, and a folder of like files has few shapes.
-    shapes = [_shape(line[:600]) for line in [line for line in lines if not re.match(COMMENT, line)][-16:]]
-    counts = [len(re.findall("[1a]+", shape)) for shape in shapes]
-    usual = sorted(counts)[len(counts) * 3 // 4] if counts else 0
-    return _sniff("\n".join(shape for shape, count in zip(shapes, counts, strict=True) if count >= 0.5 * usual))
+    rows = [_simplified(line[:600]) for line in [line for line in lines if not re.match(COMMENT, line)][-16:]]
+    counts = [len(re.findall(r"1[^\s,;|]*|[^\W\d][\w ]*", row)) for row in rows]
+    typical = sorted(counts)[len(counts) * 3 // 4] if counts else 0
+    return _sniff("\n".join(row for row, count in zip(rows, counts, strict=True) if 2 * count >= typical))
 
 
-def _shape(line: str) -> str:
-    for pattern, shape in _SHAPES:
-        line = pattern.sub(shape, line)
-    return line.strip(" \n")
+def _simplified(line: str) -> str:
+    for pattern, replacement in _SIMPLIFICATIONS:
+        line = pattern.sub(replacement, line)
+    return " ".join(filter(None, line.strip("\n").split(" ")))
 
 
 @lru_cache(maxsize=256)

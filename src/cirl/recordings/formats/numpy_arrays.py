@@ -1,60 +1,22 @@
-"""Formats whose columns carry their types: Parquet and NumPy's `.npz`."""
+"""NumPy's `.npz` archives."""
 
-from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.cells.names import distinct, key, tidy
-from cirl.recordings.cells.numerals import as_columns
-from cirl.recordings.formats.archives import check_unpacked_size, unreadable_as
-from cirl.recordings.notes import Notes
-from cirl.recordings.settings import ReadingSettings
-from cirl.recordings.table import Column, Source, Table, ranges, unnamed
+from cirl.recordings.cells.names import distinct, key
+from cirl.recordings.formats.input_file import InputFile, check_unpacked_size, unreadable_as
+from cirl.recordings.formats.tables.arrays import table_from
+from cirl.recordings.table import Source, Table
 
 _CHANNEL_NAMES = ("channels", "channelnames", "sensors", "columns", "names", "featurenames")
 
 
-def table_from(
-    columns: Mapping[str, Any], sources: list[Source], sizes: Sequence[int], settings: ReadingSettings, notes: Notes
-) -> Table:
-    """A table from Arrow or NumPy arrays of numbers, times or text."""
-    limits.check_width(sources[0].name, len(columns))
-    counts = np.array(sizes)
-    owner = np.repeat(np.arange(len(sources)), counts)
-    names = distinct(tidy(name) or unnamed(at) for at, name in enumerate(columns))
-    numbers, texts = {}, {}
-    for name, values in zip(names, columns.values(), strict=True):
-        array = values if isinstance(values, pa.Array) else pa.array(values)
-        if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
-            numbers[name] = Column.of_arrow(array)
-        else:
-            texts[name] = array.cast(pa.string())
-    read = numbers | as_columns(texts, owner, sources, settings.decimal, notes)
-    for source, size in zip(sources, sizes, strict=True):
-        source.rows = size
-    table = Table({name: read[name] for name in names}, sources, owner, ranges(np.ones_like(counts), counts))
-    return table.keep(np.ones(len(table), bool))
-
-
-def parquet_rows(name: str, data: bytes) -> pa.Table:
-    from pyarrow.parquet import ParquetFile
-
-    with unreadable_as(name, "Parquet"):
-        file = ParquetFile(BytesIO(data))
-        limits.check_width(name, file.metadata.num_columns)
-        limits.check_size(f"{name}, unpacked", 4 * file.metadata.num_rows * file.metadata.num_columns)
-        rows = file.read()
-        rows.validate(full=True)
-        return rows
-
-
-def npz_table(source: Source, data: bytes, settings: ReadingSettings, notes: Notes) -> Table:
+def read(file: InputFile) -> list[Table]:
     """Recordings from the array with the most axes; other arrays that fit it become columns and metadata."""
+    source, data, settings, notes = file.source, file.data, file.settings, file.notes
     with unreadable_as(source.name, "a NumPy archive of numbers and text"):
         check_unpacked_size(source.name, data)
         with np.load(BytesIO(data), allow_pickle=False) as archive:
@@ -90,4 +52,4 @@ def npz_table(source: Source, data: bytes, settings: ReadingSettings, notes: Not
         else:
             notes.add("unused-array", f"The array '{name}' does not fit '{main}' and was passed over", [source.name])
     with unreadable_as(source.name, "a NumPy archive of numbers and text"):
-        return table_from(columns, sources, [steps] * count, settings, notes)
+        return [table_from(columns, sources, [steps] * count, settings, notes)]

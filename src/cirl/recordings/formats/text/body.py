@@ -1,6 +1,7 @@
 """The lines below a header to a table: the one path for delimited text and workbooks."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,15 +13,15 @@ import pyarrow.csv
 from cirl.recordings.cells.names import key, select
 from cirl.recordings.cells.numerals import as_columns, matches
 from cirl.recordings.cells.vocabulary import kind_of
-from cirl.recordings.formats.damage import sound_rows
-from cirl.recordings.formats.head import Head, is_value
-from cirl.recordings.formats.text import CELL, COMMENT, cells_of
+from cirl.recordings.formats.text.damage import valid_rows
+from cirl.recordings.formats.text.dialect import CELL, COMMENT, cells_of
+from cirl.recordings.formats.text.header import Header, is_value
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, Source, Table, ranges
 
 _REMARKS = "Lines that are not data were passed over; --marker cuts a log at such lines"
-# Never needed as text, as a label such as `007` is.
+# These columns can go straight to numbers. Any other may be a label such as `007`, which must keep its spelling.
 _MEASURED = ("sensor", "humidity", "temperature", "pressure", "altitude")
 
 
@@ -29,56 +30,58 @@ class Body:
     """One source's lines, waiting to be read along with others that have the same columns."""
 
     source: Source
-    head: Head
+    header: Header
     text: str
     separator: str
+    finish: "Callable[[Table, list[Body], ReadingSettings, Notes], Table] | None" = None
+    """What an instrument's format does to the table once it is parsed."""
 
     @property
     def first_line(self) -> int:
-        return self.head.text.count("\n") + 1
+        return self.header.text.count("\n") + 1
 
     def is_like(self, other: "Body") -> bool:
-        ours, theirs = self.head, other.head
+        ours, theirs = self.header, other.header
         same = ours.names == theirs.names and ours.separator == theirs.separator and ours.headed == theirs.headed
-        return same and self.separator == other.separator
+        return same and (self.separator, self.finish) == (other.separator, other.finish)
 
 
-def table_of(bodies: list[Body], settings: ReadingSettings, notes: Notes) -> Table:
+def parse_bodies(bodies: list[Body], settings: ReadingSettings, notes: Notes) -> Table:
     """The rows of these bodies. Lines that are no data are reported, and kept as their source's remarks."""
-    head, sources = bodies[0].head, [body.source for body in bodies]
+    header, sources = bodies[0].header, [body.source for body in bodies]
     table, odd = _parsed_at_once(bodies, settings, notes) or _parsed_by_line(bodies, settings, notes)
     noisy = np.array([source.cut_off for source in sources])
     noisy[[owner for owner, _ in odd]] = True
-    sound = sound_rows(table, noisy)
-    odd += zip(table.owner[~sound].tolist(), table.lines[~sound].tolist(), strict=True)
+    valid = valid_rows(table, noisy)
+    odd += zip(table.owner[~valid].tolist(), table.lines[~valid].tolist(), strict=True)
     for owner, found in groupby(sorted(odd), key=lambda place: place[0]):
         body = bodies[owner]
         lines = body.text.split("\n")
         for _, line in found:
-            _remark(body.source, line, lines[line - body.first_line], body.separator, head, notes)
-    for source, size in zip(sources, np.bincount(table.owner[sound], minlength=len(sources)).tolist(), strict=True):
+            _remark(body.source, line, lines[line - body.first_line], body.separator, header, notes)
+    for source, size in zip(sources, np.bincount(table.owner[valid], minlength=len(sources)).tolist(), strict=True):
         source.rows = size
     notes.empty([source.name for source in sources if not source.rows])
-    return table.keep(sound)
+    return table.keep(valid)
 
 
 def _parsed_at_once(
     bodies: list[Body], settings: ReadingSettings, notes: Notes
 ) -> tuple[Table, list[tuple[int, int]]] | None:
     """Plain comma-separated rows, straight to numbers, in half the time. None if any line is anything else."""
-    head, sources = bodies[0].head, [body.source for body in bodies]
+    header, sources = bodies[0].header, [body.source for body in bodies]
     texts = [body.text.rstrip("\n") for body in bodies]
     data = "\n".join([*texts, ""]).encode()
     if bodies[0].separator != "," or b"#" in data or any(source.cut_off for source in sources):
         return None
-    asked = select(filter(None, [settings.label, settings.group, settings.recording]), head.names)[0]
+    asked = select(filter(None, [settings.label, settings.group, settings.recording]), header.names)[0]
     types = {
-        name: pa.float64() if kind_of(name) in _MEASURED and name not in asked else pa.string() for name in head.names
+        name: pa.float64() if kind_of(name) in _MEASURED and name not in asked else pa.string() for name in header.names
     }
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=head.names, use_threads=False, block_size=len(data)),
+            pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=len(data)),
             pyarrow.csv.ParseOptions(ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
         )
@@ -93,12 +96,12 @@ def _parsed_at_once(
     if np.logical_and.reduce([np.isnan(column.numbers) for column in columns.values()]).any():
         return None
     lines = ranges(np.array([body.first_line for body in bodies]), counts)
-    return Table(columns, sources, owner, lines, head.headed, head.separator), []
+    return Table(columns, sources, owner, lines, header.headed, header.separator), []
 
 
 def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes) -> tuple[Table, list[tuple[int, int]]]:
     """The lines of full width, and the source and number of each other line that is not blank."""
-    head, separator, sources = bodies[0].head, bodies[0].separator, [body.source for body in bodies]
+    header, separator, sources = bodies[0].header, bodies[0].separator, [body.source for body in bodies]
     by_source = pc.split_pattern(pa.array([body.text for body in bodies], pa.string()), "\n")
     lines, owner = by_source.flatten(), pc.list_parent_indices(by_source).to_numpy()
     numbers = ranges(np.array([body.first_line for body in bodies]), by_source.value_lengths().to_numpy())
@@ -107,7 +110,7 @@ def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes)
     split = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)) if spaced else pc.split_pattern(lines, separator)
     starts, widths = split.offsets.to_numpy()[:-1], split.value_lengths().to_numpy()
     blank = pc.binary_length(pc.utf8_trim(lines, f" \t\xa0{separator}")).to_numpy() == 0
-    whole = ~blank & _of_full_width(split, widths, owner, blank, len(head.names))
+    whole = ~blank & _of_full_width(split, widths, owner, blank, len(header.names))
     if any("#" in body.text or "/" in body.text for body in bodies):
         whole &= ~matches(lines, f"^{COMMENT}")
 
@@ -115,16 +118,16 @@ def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes)
     if not spaced and any(" " in body.text or (separator != "\t" and "\t" in body.text) for body in bodies):
         flat = pc.utf8_trim_whitespace(flat)
     starts, widths = starts[whole], widths[whole]
-    cells = {name: flat.take(pa.array(starts + at, mask=widths <= at)) for at, name in enumerate(head.names)}
+    cells = {name: flat.take(pa.array(starts + at, mask=widths <= at)) for at, name in enumerate(header.names)}
     del by_source, lines, split, flat  # each as large as the text
     decimal = None if separator == "," else settings.decimal
-    columns = as_columns(cells, owner[whole], sources, decimal, notes, semicolons=head.separator == ";")
+    columns = as_columns(cells, owner[whole], sources, decimal, notes, semicolons=header.separator == ";")
     odd = list(zip(owner[~whole & ~blank].tolist(), numbers[~whole & ~blank].tolist(), strict=True))
-    return Table(columns, sources, owner[whole], numbers[whole], head.headed, head.separator), odd
+    return Table(columns, sources, owner[whole], numbers[whole], header.headed, header.separator), odd
 
 
 def _of_full_width(split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank: np.ndarray, names: int) -> np.ndarray:
-    """A row may end in spare separators, and may lack last cells only where that is its file's habit."""
+    """A row may end in spare separators, and may lack its last cells only where most of its file's rows do."""
     whole = widths == names
     wide = np.flatnonzero((widths > names) & ~blank)
     spare = pc.binary_join(pc.list_slice(split.take(wide), names), "")
@@ -137,11 +140,11 @@ def _of_full_width(split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank
     return whole
 
 
-def _remark(source: Source, line: int, text: str, separator: str, head: Head, notes: Notes) -> None:
+def _remark(source: Source, line: int, text: str, separator: str, header: Header, notes: Notes) -> None:
     source.remarks.append((line, text.replace(CELL, " ")))
     cells = list(filter(None, cells_of(text, separator)))
-    if len(cells) == len(head.names):
-        keys, names = list(map(key, cells)), list(map(key, head.names))
+    if len(cells) == len(header.names):
+        keys, names = list(map(key, cells)), list(map(key, header.names))
         if keys != names and sorted(keys) == sorted(names):
             question = "a second header lists the columns in another order. Split the file there."
             notes.doubt(f"{source.name} line {line}", question, "the first order holds")

@@ -15,7 +15,7 @@ _NAMING = ("sensor", "sensorname", "sensorid", "channel", "variable", "parameter
 _VALUES = ("value", "val", "reading", "response")
 
 
-def unstacked(table: Table) -> Table:
+def pivoted(table: Table) -> Table:
     """The same table with a column a sensor. Any other table is returned as it is."""
     naming = next((name for name in table.columns if bare(name) in _NAMING), None)
     values = next((name for name in table.columns if bare(name) in _VALUES), None)

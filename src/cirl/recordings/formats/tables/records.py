@@ -1,6 +1,5 @@
-"""JSON and JSON Lines, however their records are nested."""
+"""Finding the recordings and rows in nested records, as JSON, CBOR and Parquet hold them."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +8,6 @@ from cirl.errors import CirlError
 from cirl.recordings import limits
 from cirl.recordings.cells.names import distinct, key
 from cirl.recordings.cells.vocabulary import kind_of
-from cirl.recordings.notes import Notes
 from cirl.recordings.table import unnamed
 
 Row = dict[str, Any]
@@ -18,57 +16,35 @@ _NAMES = ("columns", "channels", "sensors", "names", "fields", "header")
 _WRAPPERS = {"data", "values", "value", "sensors", "readings", "payload", "meta", "metadata", "env", "environment"}
 
 
-def parse_json(name: str, text: str, notes: Notes) -> Any:
-    """One document, or the list of a file's one-line documents."""
-    try:
-        try:
-            return json.loads(text)
-        except ValueError as error:
-            lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip("[], \t")]
-            records, damaged = [], []
-            for number, line in lines:
-                try:
-                    records.append(json.loads(line.strip().rstrip(",")))
-                except ValueError:
-                    damaged.append(f"{name} line {number}")
-            records = [record for record in records if isinstance(record, dict | list)]
-            if 2 * len(records) < len(lines) or not records:
-                raise CirlError(f"{name}: is not valid JSON ({error}). Mend it there.") from error
-            notes.damaged(damaged)
-            return records
-    except RecursionError:
-        raise _too_deep(name) from None
-
-
-def _too_deep(name: str) -> CirlError:
+def too_deep(name: str) -> CirlError:
     return CirlError(f"{name}: is nested more than {limits.JSON_DEPTH} levels deep, which is the limit. Flatten it.")
 
 
-def pieces_of(name: str, document: Any) -> list[tuple[Row, list[Row]]]:
+def recordings_in(name: str, document: Any) -> list[tuple[Row, list[Row]]]:
     """Each recording in a document: what holds for all its rows, and those rows."""
-    return list(_pieces(name, document, {}, 0))
+    return list(_recordings(name, document, {}, 0))
 
 
-def _pieces(name: str, node: Any, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+def _recordings(name: str, node: Any, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
     if depth > limits.JSON_DEPTH:
-        raise _too_deep(name)
+        raise too_deep(name)
     if isinstance(node, list):
         records = [item for item in node if isinstance(item, dict)]
         if node and all(isinstance(item, list) and item and isinstance(item[0], dict | list) for item in node):
             for item in node:
-                yield from _pieces(name, item, metadata, depth + 1)
+                yield from _recordings(name, item, metadata, depth + 1)
         elif not records:
             yield metadata, [_numbered(item if isinstance(item, list) else [item], []) for item in node]
         elif all(_holds_rows(_flat(name, record, depth)) for record in records):
             for record in records:
-                yield from _pieces(name, record, metadata, depth + 1)
+                yield from _recordings(name, record, metadata, depth + 1)
         else:
             yield metadata, [flat_row(name, record, depth) for record in records]
     elif isinstance(node, dict):
-        yield from _pieces_of_object(name, node, metadata, depth)
+        yield from _recordings_of_object(name, node, metadata, depth)
 
 
-def _pieces_of_object(name: str, node: Row, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
+def _recordings_of_object(name: str, node: Row, metadata: Row, depth: int) -> Iterator[tuple[Row, list[Row]]]:
     inner = [value for value in node.values() if isinstance(value, dict)]
     if len(inner) == len(node) > 1 and all(value.keys() == inner[0].keys() for value in inner):
         if all(map(str.isdecimal, inner[0])):  # pandas writes {column: {row: value}}
@@ -76,7 +52,7 @@ def _pieces_of_object(name: str, node: Row, metadata: Row, depth: int) -> Iterat
         else:  # records under their ids or times
             stamped = all(re.match(r"\d{4}-\d\d-|\d{10}", text) for text in node)
             records = [{"timestamp": text} | value for text, value in node.items()] if stamped else inner
-            yield from _pieces(name, records, metadata, depth + 1)
+            yield from _recordings(name, records, metadata, depth + 1)
             return
     flat = _flat(name, node, depth)
     lists = {field: value for field, value in flat.items() if isinstance(value, list) and value}
@@ -93,7 +69,7 @@ def _pieces_of_object(name: str, node: Row, metadata: Row, depth: int) -> Iterat
             if isinstance(items[0], dict) and items[0].keys() == longest[0].keys()
         }
         for field, items in alike.items():
-            yield from _pieces(name, items, metadata | ({"key": field} if len(alike) > 1 else {}), depth + 1)
+            yield from _recordings(name, items, metadata | ({"key": field} if len(alike) > 1 else {}), depth + 1)
         return
     rows: list[Row] = [{} for _ in longest]
     for field, items in lists.items():
@@ -126,7 +102,7 @@ def _holds_rows(flat: Row) -> bool:
 def _flat(name: str, record: Row, depth: int, prefix: str = "") -> Row:
     """Nested objects as dotted names. Lists stay, but for those of `{"name": ..., "value": ...}` pairs."""
     if depth > limits.JSON_DEPTH:
-        raise _too_deep(name)
+        raise too_deep(name)
     flat: Row = {}
     for field, value in record.items():
         if isinstance(value, list) and value and (pairs := _as_pairs(value)):

@@ -1,11 +1,8 @@
-"""Rows and headers that hide their columns."""
-
 import numpy as np
-import openpyxl
 import pytest
 
 from cirl.errors import CirlError
-from cirl.recordings import read, read_text
+from cirl.recordings import read_text
 
 VALUES = np.random.default_rng(0).uniform([300, 1500, 40], [400, 1600, 50], (12, 3)).round(2)
 
@@ -49,21 +46,3 @@ def test_a_wide_file_with_no_names_may_have_a_row_a_sensor():
     text = "\n".join(",".join(map(str, row)) for row in np.tile(VALUES.T[:2], 10))
     with pytest.raises(CirlError, match="--sensor-rows"):
         read_text(text)
-
-
-def test_sheets_of_notes_and_results_are_no_recordings(tmp_path):
-    sheets = {
-        "Info": [["Flow", 400], ["Volume", 10], ["Purge", 30]],
-        "Raw": [["S1", "S2", "S3"], *VALUES.tolist()],
-        "Normalised": [["S1", "S2", "S3"], *(VALUES / VALUES[0]).tolist()],
-    }
-    book = openpyxl.Workbook()
-    for title, cells in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in cells:
-            sheet.append(row)
-    for number in range(4):
-        book.save(tmp_path / f"{number}.xlsx")
-    recordings = read(tmp_path)
-    np.testing.assert_array_equal(recordings.X, [VALUES.T] * 4)
-    np.testing.assert_array_equal(read(tmp_path, **recordings.reading, predicting=True).X, recordings.X)

@@ -9,7 +9,7 @@ from cirl.recordings import limits
 from cirl.recordings.cells.names import UNIT, distinct, folded, tidy
 from cirl.recordings.cells.numerals import MISSING
 from cirl.recordings.cells.vocabulary import kind_of, time_unit_in
-from cirl.recordings.formats.text import COMMENT, cells_of, opening, separator_of
+from cirl.recordings.formats.text.dialect import COMMENT, cells_of, first_lines, separator_of
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
@@ -20,7 +20,7 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 
 
 @dataclass(frozen=True)
-class Head:
+class Header:
     text: str
     """Everything above the rows."""
     names: tuple[str, ...]
@@ -45,9 +45,9 @@ def _filled(cells: list[str]) -> int:
     return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
 
 
-def find_head(name: str, text: str, settings: ReadingSettings, separator: str | None = None) -> Head | None:
+def find_header(name: str, text: str, settings: ReadingSettings, separator: str | None = None) -> Header | None:
     """None where the text holds no rows of numbers."""
-    lines = opening(text)
+    lines = first_lines(text)
     separator = separator or separator_of([line[0] for line in lines], settings)
     last = [line[0] for line in lines if not re.match(COMMENT, line[0]) and re.search(r"\d", line[0])][-16:]
     sample = [cells_of(line, separator) for line in last]
@@ -88,18 +88,18 @@ def find_head(name: str, text: str, settings: ReadingSettings, separator: str | 
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
     names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
     limits.check_width(name, len(names))
-    return Head(
+    return Header(
         text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled, skipped
     )
 
 
-def _without_header(columns: list[tuple[str, ...]], separator: str) -> Head:
+def _without_header(columns: list[tuple[str, ...]], separator: str) -> Header:
     """Columns go by position, unless each value follows its name, as in `MQ2,301,MQ3,1500`."""
     names, tags = list(map(unnamed, range(len(columns)))), columns[::2]
     tagged = len(columns) > 2 and len(columns) % 2 == 0 and all(len(set(tag)) == 1 and _is_word(tag[0]) for tag in tags)
     if tagged:
         names[1::2] = [tidy(tag[0][:200]) for tag in tags]
-    return Head("", tuple(distinct(names)), separator, headed=tagged)
+    return Header("", tuple(distinct(names)), separator, headed=tagged)
 
 
 def _header_among(

@@ -1,13 +1,41 @@
-"""What the binary formats share."""
+"""A file as every format's reader gets it."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from zipfile import ZipFile
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
+from cirl.recordings.formats.text.dialect import cleaned, decode
+from cirl.recordings.formats.text.header import Header
+from cirl.recordings.notes import Notes
+from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.table import Source
+
+
+@dataclass
+class InputFile:
+    source: Source
+    data: bytes
+    settings: ReadingSettings
+    notes: Notes
+    previous_header: Header | None = None
+    """That of the file before, which is usually the same and need not be found again."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @cached_property
+    def text(self) -> str:
+        return self.decoded(self.data)
+
+    def decoded(self, data: bytes) -> str:
+        return cleaned(decode(self.name, data, self.settings.encoding))
 
 
 @contextmanager

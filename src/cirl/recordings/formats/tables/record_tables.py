@@ -11,23 +11,23 @@ import pyarrow as pa
 from cirl.recordings import limits
 from cirl.recordings.cells.names import distinct
 from cirl.recordings.cells.vocabulary import kind_of
-from cirl.recordings.formats.records import Row, flat_row
-from cirl.recordings.formats.typed import table_from
+from cirl.recordings.formats.input_file import InputFile
+from cirl.recordings.formats.tables.arrays import table_from
+from cirl.recordings.formats.tables.records import Row, flat_row
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source, Table, unnamed
 
 
-def record_tables(
-    source: Source, pieces: list[tuple[Row, list[Row]]], settings: ReadingSettings, notes: Notes
-) -> list[Table]:
-    pieces = [(metadata, rows) for metadata, rows in pieces if rows]
+def record_tables(file: InputFile, recordings: list[tuple[Row, list[Row]]]) -> list[Table]:
+    source, settings, notes = file.source, file.settings, file.notes
+    recordings = [(metadata, rows) for metadata, rows in recordings if rows]
     made = []
-    for number, (metadata, rows) in enumerate(pieces, 1):
+    for number, (metadata, rows) in enumerate(recordings, 1):
         fields = dict.fromkeys(field for row in rows for field in row)
         limits.check_width(source.name, len(fields))
         known = {_valid(field): _text(value) for field, value in metadata.items() if field not in fields}
-        name = f"{source.name}#{number}" if len(pieces) > 1 else source.name
+        name = f"{source.name}#{number}" if len(recordings) > 1 else source.name
         made.append((tuple(fields), Source(name, source.file, source.metadata | known), rows))
     tables = []
     for names, alike in groupby(made, key=lambda piece: piece[0]):

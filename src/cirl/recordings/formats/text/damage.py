@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cirl.recordings.cells.numerals import matches
-from cirl.recordings.formats.head import is_value
+from cirl.recordings.formats.text.header import is_value
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import Source, Table, ranges
 
 _SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|avg|median|min|max|std|st\.? ?dev|sd|count):?$"
 
 
-def sound_rows(table: Table, noisy: np.ndarray) -> np.ndarray:
+def valid_rows(table: Table, noisy: np.ndarray) -> np.ndarray:
     """The rows to keep. `noisy` marks the sources that have other damaged lines."""
     return ~(
         _worded(table)

@@ -1,0 +1,67 @@
+"""Reading one file after another into tables."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from cirl.recordings.formats.input_file import InputFile
+from cirl.recordings.formats.registry import reader_for
+from cirl.recordings.formats.tables.long_format import pivoted
+from cirl.recordings.formats.tables.record_tables import with_json_cells_opened
+from cirl.recordings.formats.text.body import Body, parse_bodies
+from cirl.recordings.notes import Notes
+from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.table import Source, Table
+
+_BATCH_CHARACTERS = 2**21
+
+
+class TableReader:
+    """Takes the contents of one file after another. Text with the same columns is kept back and read in one pass."""
+
+    def __init__(self, settings: ReadingSettings, notes: Notes) -> None:
+        self._settings, self._notes = settings, notes
+        self._tables: list[Table | Future[tuple[Table, Notes]]] = []
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))  # Arrow works outside Python's lock
+        self._waiting: list[Body] = []
+        self._characters = 0
+
+    def parse(self, name: str, path: Path, content: bytes | str) -> list[Body | Table]:
+        """What one file holds. Raises `CirlError` where it cannot be read."""
+        settings, header = self._settings, self._waiting[-1].header if self._waiting else None
+        if isinstance(content, str):
+            content, settings = content.encode(errors="replace"), settings.model_copy(update={"encoding": "utf-8"})
+        file = InputFile(Source(name, path), content, settings, self._notes, header)
+        return reader_for(file)(file)
+
+    def add(self, parts: Iterable[Body | Table]) -> None:
+        for part in parts:
+            alike = isinstance(part, Body) and self._waiting and part.is_like(self._waiting[0])
+            if not alike or self._characters > _BATCH_CHARACTERS:
+                self._flush()
+            if isinstance(part, Body):
+                self._waiting.append(part)
+                self._characters += len(part.text)
+            else:
+                self._tables.append(part)
+
+    def tables(self) -> list[Table]:
+        self._flush()
+        self._pool.shutdown()
+        tables = []
+        for part in self._tables:
+            table, notes = (part, Notes()) if isinstance(part, Table) else part.result()
+            self._notes.extend(notes)
+            tables += [pivoted(with_json_cells_opened(table, self._settings, self._notes))] if len(table) else []
+        return tables
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._tables.append(self._pool.submit(self._parse_batch, self._waiting))
+        self._waiting, self._characters = [], 0
+
+    def _parse_batch(self, bodies: list[Body]) -> tuple[Table, Notes]:
+        notes = Notes(self._notes.guessing)  # its own, so that problems come in the files' order
+        table = parse_bodies(bodies, self._settings, notes)
+        return (finish(table, bodies, self._settings, notes) if (finish := bodies[0].finish) else table), notes

@@ -1,0 +1,1 @@
+"""Tables from what a library has parsed: arrays, records, and rows in long format."""

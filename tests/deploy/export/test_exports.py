@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from copy import copy
 from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 from unittest.mock import Mock
 
 import numpy as np
@@ -89,8 +91,8 @@ def test_a_faint_signal_on_a_large_level_keeps_its_digits(exposures, tmp_path):
 
 def test_the_probes_meet_every_status_and_an_undecided_answer(traced):
     for check in (traced.reference, traced.reference.few()):
-        assert set(check.expected.status) == {0, 1, 2}
-        assert check.expected.answer.max(axis=1).min() < 0.8
+        assert set(check.expected["status"]) == {0, 1, 2}
+        assert check.expected["answer"].max(axis=1).min() < 0.8
 
 
 @pytest.mark.parametrize(
@@ -112,6 +114,38 @@ def test_an_export_that_differs_from_the_model_is_refused(traced, prepare, weigh
     wrong.reference = traced.reference
     with pytest.raises(CirlError, match=r"(?i)nothing was written"):
         prepare(wrong, tmp_path / "out")
+
+
+class Wider(NamedTuple):
+    answer: Any
+    status: Any
+    faults: Any
+    novelty: Any
+    upper: Any
+    unused: None
+    damp: Any
+
+
+def test_the_exports_follow_the_pipelines_inputs_and_outputs(traced, build, tmp_path):
+    def verdict(raw, humidity):
+        found = traced.model.pipeline_.verdict(raw)
+        return Wider(*found[:4], found.answer + humidity[:, :1], None, humidity[:, 1] > 50)
+
+    model, raw = copy(traced.model), traced.reference.inputs["raw"]
+    raw = np.where(np.isinf(raw), np.nan, raw)
+    model.pipeline_ = SimpleNamespace(verdict=verdict, steps=40, baseline=10)
+    wider, inputs = TracedModel(model), {"raw": raw, "humidity": np.linspace((0, 0), (1, 99), len(raw), dtype="f4")}
+    expected = verdict(*(each.astype(float) for each in inputs.values()))
+    fields = {name: values for name, values in expected._asdict().items() if values is not None}
+    wider.reference = replace(traced.reference, inputs=inputs, expected=fields)
+
+    assert prepare_c(wider, tmp_path).write().agreement.recordings == len(raw)
+    build(*tmp_path.glob("*.c"), "-o", tmp_path / "nose")
+    assert "float upper[3];\n    unsigned char damp;" in (tmp_path / "cirl_model.h").read_text()
+    prepare_onnx(wider, tmp_path / "model.onnx").write()
+    upper, damp = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["upper", "damp"], {"raw": raw})
+    assert np.isnan(upper).all()
+    assert damp.tolist() == [False] * len(raw)
 
 
 def test_names_stay_text(exposures, run_c, tmp_path):

@@ -2,6 +2,8 @@
 
 import ctypes
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import onnxruntime
 import pytest
@@ -9,13 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cirl.deploy.export.c.memory import plan_memory
-from cirl.deploy.export.c.writing import c_number, c_program, c_string, c_values
+from cirl.deploy.export.c.source import TEMPLATES
+from cirl.deploy.export.c.writing import c_number, c_program, c_string
 from cirl.deploy.export.graph import in_order
 from cirl.deploy.export.onnx.writing import onnx_model
 from cirl.deploy.export.tracing import trace
 
 SHAPE = (1, 3, 8)
 MATRIX = np.linspace(-1, 1, 24, dtype=np.float32).reshape(8, 3)
+KNOTS = np.linspace(-1, 1, 5, dtype=np.float32)
+FEATURES, THRESHOLDS = (np.arange(63) * 7 % 24).astype(np.uint8), np.sin(np.arange(63), dtype=np.float32)
 
 
 def operations(x):
@@ -46,47 +51,132 @@ def operations(x):
         xp.stack([clean, 2 * clean], axis=2),
         xp.broadcast_to(clean[:, :, :1], (1, 3, 5)),
         xp.where(np.arange(8) > 3, clean, 7.0),
+        x**0 + clean**1,
+        xp.sign(x),
+        xp.sort(x, axis=2),
+        xp.exp(xp.log1p(xp.where(x > 1, np.inf, xp.maximum(clean, -0.5)))),
+        xp.where(x > 0, x > 1, x < -1),
+        xp.max(x > 1, axis=2),
+        x[:, ::-1, ::-1],
+        xp.einsum("bcs,cst->btc", clean, np.stack([MATRIX] * 3)),
     ]
+
+
+def indexing(x):
+    xp = x.__array_namespace__()
+    clean = xp.where(xp.isnan(x), 0.0, x)
+    peak, rank = xp.argmax(clean, axis=2), xp.sum(clean[..., None] > KNOTS, axis=3)
+    node = xp.zeros_like(peak)
+    for _ in range(6):  # a walk down a tree
+        value = xp.take_along_axis(xp.reshape(clean, (1, 24)), xp.take(FEATURES, node), axis=1)
+        node = 2 * node + 1 + xp.astype(value > xp.take(THRESHOLDS, node), node.dtype)
+    return [
+        peak,
+        node,
+        xp.argmin(x, axis=1),
+        xp.argmax(x, axis=2),
+        xp.argmax(x > 0.5, axis=2),
+        xp.argmin(rank, axis=2),
+        xp.cumulative_sum(x, axis=2),
+        xp.cumulative_sum(rank, axis=1),
+        xp.take(KNOTS, xp.clip(rank, 0, 4)),
+        xp.take(MATRIX, peak, axis=0),
+        xp.take(MATRIX.T, peak - 8, axis=1)[None, :, 0],
+        xp.take(np.arange(8) % 3 == 0, peak),
+        xp.take(np.arange(-4, 4, dtype=np.float32), peak),
+        xp.take_along_axis(x, xp.minimum(peak[:, :1, None] + np.arange(5), 7), axis=2),
+        xp.take_along_axis(x, peak[:, :, None], axis=2),
+        xp.take_along_axis(x, xp.minimum(rank, 2), axis=1),
+        xp.take_along_axis(MATRIX.T[None], rank, axis=2),
+        x[:, np.array([0, 2]), np.array([5, 1])],
+        xp.astype(3.7 * clean, xp.int32),
+        xp.take(KNOTS, xp.astype(xp.clip(xp.floor(clean) + 2, 0, 4), xp.int32)),
+        xp.max(xp.abs(rank - 3), axis=2) * 2**25 + 1,
+    ]
+
+
+def everything(x):
+    return operations(x) + indexing(x)
 
 
 @pytest.fixture(scope="module")
 def samples():
     x = np.random.default_rng(0).normal(size=(5, *SHAPE[1:])).astype(np.float32)
     x[1, 0, 0] = x[2, 1, 4] = x[3, 2, 7] = x[4, 1] = np.nan
-    x[0, 0, 2] = x[0, 0, 3]
-    return x, [np.concatenate(each) for each in zip(*(operations(row[None]) for row in x), strict=True)]
+    x[0, 0, 2] = x[0, 0, 3] = 3
+    return x, [np.concatenate(each) for each in zip(*(everything(row[None]) for row in x), strict=True)]
+
+
+def traced(function):
+    return {f"out{at}": node for at, node in enumerate(trace(function, {"x": SHAPE}))}
+
+
+def assert_same(ours, theirs, number):
+    assert ours.dtype.kind == theirs.dtype.kind, number
+    np.testing.assert_allclose(ours, theirs, 1e-5 * (theirs.dtype.kind == "f"), 1e-6, err_msg=f"operation {number}")
 
 
 def test_onnx_computes_what_numpy_does(samples):
     x, expected = samples
-    model = onnx_model({f"out{at}": (node, np.float32) for at, node in enumerate(trace(operations, SHAPE))}, "x")
+    model = onnx_model(traced(everything), {"x": SHAPE})
     found = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
     for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
-        np.testing.assert_allclose(ours, theirs, 1e-5, 1e-6, err_msg=f"operation {number}")
+        assert_same(ours, theirs, number)
 
 
 def test_c_computes_what_numpy_does(samples, tmp_path, build):
-    from jinja2 import Environment, PackageLoader
-
     x, expected = samples
-    program = c_program(trace(operations, SHAPE))
-    templates = Environment(loader=PackageLoader("cirl.deploy.export.c"), trim_blocks=True)
-    templates.filters["values"] = c_values
-    entry = "float *run(const float *raw) { compute(raw); return work; }\n"
-    (tmp_path / "x.c").write_text(templates.get_template("program.c").render(program=program) + "\n" + entry)
+    outputs = traced(everything)
+    program = c_program(outputs)
+    cases = "".join(f"case {at}: return {value};" for at, value in enumerate(program.outputs.values()))
+    entry = f"double get(const float *x, int n, int i) {{ compute(x); switch (n) {{ {cases} }} return 0; }}\n"
+    code = TEMPLATES.get_template("program.c").render(program=program, inputs=["x"])
+    (tmp_path / "x.c").write_text(code + entry.replace("return work", "return (double)work"))
     build("-O1", "-shared", "-fPIC", tmp_path / "x.c", "-o", tmp_path / "x.so")
-    run = ctypes.CDLL(str(tmp_path / "x.so")).run
-    run.restype = np.ctypeslib.ndpointer(np.float32, shape=program.floats)
-    for row in range(len(x)):
-        work = run(x[row].ctypes)
-        for number, (offset, theirs) in enumerate(zip(program.offsets, expected, strict=True)):
-            ours = work[offset : offset + theirs[row].size]
-            np.testing.assert_allclose(ours, theirs[row].ravel(), 1e-5, 1e-6, err_msg=f"operation {number}")
+    get = ctypes.CDLL(str(tmp_path / "x.so")).get
+    get.restype = ctypes.c_double
+    for number, (node, theirs) in enumerate(zip(outputs.values(), expected, strict=True)):
+        ours = np.array([[get(row.ctypes, number, at) for at in range(node.size)] for row in x])
+        assert_same(ours.astype(node.dtype).reshape(theirs.shape), theirs, number)
 
 
-def test_an_operation_that_cannot_be_written_is_named():
-    with pytest.raises(NotImplementedError, match="argmax"):
-        trace(lambda x: [x.argmax(axis=2)], SHAPE)
+@pytest.mark.parametrize(
+    ("function", "named"),
+    [
+        (jnp.sin, "sin"),
+        (lambda x: x.astype(jnp.float16), "float16"),
+        (lambda x: x.astype(jnp.bfloat16), "bfloat16"),
+        (lambda x: x.astype(jnp.uint8), "uint8"),
+        (lambda x: x.argmax(axis=2).astype(jnp.int8) * 100, "int8"),
+        (lambda x: x.argmax(axis=2) & 3, "'and' of int32"),
+        (lambda x: ~x.argmax(axis=2), "'not' of int32"),
+        (lambda x: jax.lax.div(x.argmax(axis=2), 2), "'div' of int32"),
+        (lambda x: x ** x.argmax(axis=2, keepdims=True), "'pow' of float32 and int32"),
+        (lambda x: (x > 0) < (x > 1), "'lt' of bool"),
+        (lambda x: jax.lax.select_n(x.argmax(axis=1), x[:, 0], x[:, 1], x[:, 2]), "select_n"),
+        (lambda x: jax.lax.reshape(x, (24,), (2, 1, 0)), "reshape"),
+        (lambda x: jax.lax.cumsum(x, 2, reverse=True), "cumsum"),
+        (jnp.argsort, "sort"),
+    ],
+)
+def test_what_has_no_exact_translation_is_refused_by_name(function, named):
+    with pytest.raises(NotImplementedError, match=named):
+        trace(function, {"x": SHAPE})
+
+
+def test_an_index_is_checked_only_where_it_may_be_out_of_range():
+    def checks(shift):
+        found = trace(lambda x: jnp.take(MATRIX[:, 0], x.clip(0).argmax(axis=2) + shift), {"x": SHAPE})
+        return sum(node.op in ("min", "max", "lt") and node.dtype != np.float32 for node in in_order([found]))
+
+    assert checks(0) == 0
+    assert checks(1) == 1
+
+
+def test_whole_numbers_are_stored_compactly():
+    tables = [np.arange(8) % 2 > 0, np.arange(8, dtype="f4") - 4, np.arange(8) * 1000, np.arange(8, dtype="f4") / 2]
+    program = c_program(traced(lambda x: [jnp.take(table, x.argmax(axis=2)) for table in tables]))
+    assert [table.itemsize for table in program.tables.values()] == [1, 1, 2, 4]
 
 
 def test_memory_is_reused():
@@ -95,9 +185,9 @@ def test_memory_is_reused():
             x = x @ np.ones((8, 8), np.float32)
         return [x]
 
-    outputs = trace(pipeline, SHAPE)
+    outputs = trace(pipeline, {"x": SHAPE})
     assert sum(node.op == "matmul" for node in in_order(outputs)) == 10
-    assert plan_memory(outputs).floats == 2 * 24
+    assert plan_memory(outputs).slots == 2 * 24
 
 
 @given(st.floats(width=32, allow_nan=False, allow_infinity=False))

@@ -1,7 +1,7 @@
 """Comparing an export's answers with the library's."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,10 +28,11 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Reference:
-    """Probe recordings, and the library's verdict on them."""
+    """Test recordings, and the library's verdict on them."""
 
-    raw: np.ndarray
-    expected: Verdict
+    inputs: dict[str, np.ndarray]
+    """The arguments of the pipeline's `verdict`, in order."""
+    expected: dict[str, np.ndarray]
     scale: np.ndarray
     """What a difference in each answer is measured against."""
 
@@ -40,7 +41,8 @@ class Reference:
         pipeline, (ordinary, damaged) = model.pipeline_, probes(model)
         with np.errstate(over="ignore"):
             raw = np.concatenate([ordinary, damaged]).astype(np.float32)
-            expected, single = (_verdict(pipeline, raw, precision) for precision in (np.float64, np.float32))
+            inputs = {"raw": raw}
+            expected, single = (_verdict(pipeline, inputs, precision) for precision in (np.float64, np.float32))
         scale = np.ones_like(expected.answer)
         if "target.spread" in pipeline.weights:
             scale = np.maximum(np.abs(expected.answer), pipeline.weights["target.spread"])
@@ -48,38 +50,46 @@ class Reference:
         steady = (np.abs(single.answer - expected.answer) < TOLERANCE / 10 * scale).all(axis=1)
         steady[: len(ordinary)] = True
         steady &= (single.faults == expected.faults).all(axis=1) & (np.abs(expected.novelty) > _NEAR_THRESHOLD)
-        return cls(raw, expected, scale).only(steady)
+        fields = {name: values for name, values in expected._asdict().items() if values is not None}
+        return cls(inputs, fields, scale).only(steady)
 
-    @property
-    def allowed(self) -> np.ndarray:
-        return (TOLERANCE * self.scale).astype(np.float32)
+    def allowed(self, name: str) -> np.ndarray:
+        """How far each value of this output may be from the library's."""
+        expected = self.expected[name]
+        if name in ("status", "faults") or expected.dtype.kind != "f":
+            return np.zeros(expected.shape)
+        if name == "novelty":
+            return _NEAR_THRESHOLD * (1 + np.abs(expected))
+        if expected.shape == self.scale.shape:
+            return TOLERANCE * np.fmax(self.scale, np.abs(expected))
+        return TOLERANCE * np.fmax(np.abs(expected).T, self.scale.max(axis=1)).T
 
     def only(self, rows: np.ndarray) -> Self:
-        return type(self)(self.raw[rows], Verdict(*(each[rows] for each in self.expected)), self.scale[rows])
+        inputs, expected = ({name: each[rows] for name, each in part.items()} for part in (self.inputs, self.expected))
+        return type(self)(inputs, expected, self.scale[rows])
 
     def few(self) -> Self:
         """The first recording, which is undecided between two classes where one was found, and one of each status."""
-        return self.only(np.unique([0, 1, *np.unique(self.expected.status, return_index=True)[1]]))
+        return self.only(np.unique([0, 1, *np.unique(self.expected["status"], return_index=True)[1]]))
 
-    def agreement(self, what: str, found: Verdict) -> Agreement:
+    def agreement(self, what: str, found: dict[str, np.ndarray]) -> Agreement:
         """Raises `CirlError` unless `found` is what the library gives."""
-        expected = self.expected
-        difference = float(np.max(np.abs(found.answer - expected.answer) / self.scale))
-        faults = {
-            f"its answers differ by {difference:.1e}, past the limit of {TOLERANCE:.0e}": not difference <= TOLERANCE,
-            "it gives another status": (found.status != expected.status).any(),
-            "it finds other channels faulty": (found.faults != expected.faults).any(),
-            "it gives another novelty": not np.allclose(found.novelty, expected.novelty, 1e-2, _NEAR_THRESHOLD),
-        }
-        if any(faults.values()):
-            raise CirlError(
-                f"The {what} does not answer as the model does: {max(faults, key=faults.__getitem__)}. Nothing was "
-                "written. If a channel moves only in its sixth digit, float32 cannot hold it: train without it. "
-                "Otherwise this is a fault in cirl."
-            )
-        return Agreement(difference, len(self.raw), tuple(STATUSES[code] for code in np.unique(expected.status)))
+        for name, expected in self.expected.items():
+            values = found[name].reshape(expected.shape).astype(float)
+            if not np.isclose(values, expected, 0, np.nan_to_num(self.allowed(name)), equal_nan=True).all():
+                raise CirlError(
+                    f"The {what} does not answer as the model does: its {name} differs by "
+                    f"{np.nanmax(np.abs(values - expected)):.1e}. Nothing was written. If a channel moves only in its "
+                    "sixth digit, float32 cannot hold it: train without it. Otherwise this is a fault in cirl."
+                )
+        answer, status = self.expected["answer"], self.expected["status"]
+        difference = float(np.max(np.abs(found["answer"].reshape(answer.shape) - answer) / self.scale))
+        return Agreement(difference, len(status), tuple(STATUSES[code] for code in np.unique(status)))
 
 
-def _verdict(pipeline: InferencePipeline, raw: np.ndarray, precision: type) -> Verdict:
-    verdicts = [pipeline.verdict(each.astype(precision)) for each in pipeline.batches(padded(raw, pipeline.steps))]
-    return Verdict(*map(np.concatenate, zip(*verdicts, strict=True)))
+def _verdict(pipeline: InferencePipeline, inputs: dict[str, np.ndarray], precision: type) -> Verdict:
+    raw, *others = inputs.values()
+    recordings = zip(padded(raw, pipeline.steps), *others, strict=True)
+    verdicts = [pipeline.verdict(*(each[None].astype(precision) for each in recording)) for recording in recordings]
+    fields: Any = [None if each[0] is None else np.concatenate(each) for each in zip(*verdicts, strict=True)]
+    return type(verdicts[0])(*fields)

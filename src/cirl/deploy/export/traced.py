@@ -1,4 +1,4 @@
-"""What both exports are made from."""
+"""What every export is made from."""
 
 import os
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from cirl.deploy.export.graph import Node
 from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
-from cirl.model.pipeline import Verdict
 from cirl.model.safety import STATUSES
 from cirl.output import write_files
 
@@ -23,13 +22,21 @@ PathLike = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Export:
-    """Files that have been checked, ready to write."""
+    """Files that have been checked against their model.
+
+    Attributes
+    ----------
+    files : dict
+        Each file's path and content.
+    agreement : Agreement or None
+        How closely the files answer as the model does. None for C where there is no compiler to check it with.
+    flash, ram : int or None
+        For C, the most bytes that a Cortex-M4 needs.
+    """
 
     files: dict[Path, str | bytes]
     agreement: Agreement | None
-    """None for C where there is no compiler to check it with."""
     flash: int | None = None
-    """For C, the most bytes that a Cortex-M4 needs, and likewise `ram`."""
     ram: int | None = None
 
     def write(self) -> "Export":
@@ -38,26 +45,34 @@ class Export:
 
 
 class TracedModel:
-    """A model's graph, its description and its check, each worked out once."""
+    """A model's graph, its description and its reference answers, each worked out once.
+
+    The exports follow these alone. Each array of `reference.inputs` is an input, and all but `raw` may be left out,
+    which makes them NaN. Each field of the pipeline's verdict that is not None is an output.
+    """
 
     def __init__(self, model: CIRLEstimator) -> None:
         check_is_fitted(model)
         self.model = model
 
     @cached_property
-    def outputs(self) -> list[Node]:
-        """In the order of `Verdict`."""
-        pipeline = self.model.pipeline_
-
-        def verdict(raw: Array) -> Verdict:
-            xp = raw.__array_namespace__()
-            return pipeline.verdict(xp.where(xp.isfinite(raw), raw, np.nan))  # as the library takes its input
-
-        return trace(verdict, (1, pipeline.channels, pipeline.steps))
-
-    @cached_property
     def reference(self) -> Reference:
         return Reference.of(self.model)
+
+    @property
+    def inputs(self) -> dict[str, tuple[int, ...]]:
+        """The shapes for one recording."""
+        return {name: (1, *values.shape[1:]) for name, values in self.reference.inputs.items()}
+
+    @cached_property
+    def outputs(self) -> dict[str, Node]:
+        def verdict(*inputs: Array) -> Any:
+            xp = inputs[0].__array_namespace__()
+            # The library, too, takes an infinite value for a missing one.
+            found = self.model.pipeline_.verdict(*(xp.where(xp.isfinite(each), each, np.nan) for each in inputs))
+            return found._replace(faults=found.faults > 0)
+
+        return {name: node for name, node in trace(verdict, self.inputs)._asdict().items() if node is not None}
 
     @property
     def description(self) -> dict[str, Any]:

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cirl.deploy.export.graph import ELEMENTWISE, Node, in_order
+from cirl.deploy.export.graph import ELEMENTWISE, VIEWS, Node, in_order
 
 GIVEN = ("input", "constant")
-_VIEWS = ("reshape", "expand", "transpose", "take")
 _SLOW = ("pow", "sqrt", "exp", "log", "tanh", "asinh", "div")
 _WORTH_STORING = 10  # a value that takes this many additions is stored if it is read twice
 
@@ -15,8 +14,8 @@ _WORTH_STORING = 10  # a value that takes this many additions is stored if it is
 class MemoryPlan:
     offsets: dict[Node, int]
     """The stored arrays, in the order in which they are filled, and their places in the working memory."""
-    floats: int
-    """The size of that memory."""
+    slots: int
+    """The size of that memory, in values of four bytes."""
 
 
 def plan_memory(outputs: list[Node]) -> MemoryPlan:
@@ -40,15 +39,15 @@ def _stored(nodes: list[Node], outputs: list[Node]) -> tuple[list[Node], dict[No
     """The arrays to store, and for each node the stored arrays whose loops read it."""
     cost: dict[Node, int] = defaultdict(int)
     for node in nodes:
-        if node.op in ELEMENTWISE or node.op in _VIEWS:
-            own = _WORTH_STORING if node.op in _SLOW else node.op in ELEMENTWISE
+        if node.op in ELEMENTWISE or node.op in VIEWS:
+            own = _WORTH_STORING if node.op in _SLOW else node.op in ELEMENTWISE or node.op == "lookup"
             cost[node] = own + max(cost[each] for each in node.inputs)
     readers: dict[Node, set[Node]] = defaultdict(set)
     reads: dict[Node, float] = defaultdict(float)  # how often each value is read
     stored = []
     for node in reversed(nodes):
         costly = node.op in ELEMENTWISE and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1)
-        inline = node.op in ELEMENTWISE or node.op in _VIEWS or node.op in GIVEN
+        inline = node.op in ELEMENTWISE or node.op in VIEWS or node.op in GIVEN
         if node in outputs or not inline or costly or (node.op in ELEMENTWISE and reads[node] > _WORTH_STORING):
             stored.append(node)
             loops, times = {node}, 1.0

@@ -8,9 +8,11 @@ from textwrap import indent
 import numpy as np
 
 from cirl.deploy.export.c.memory import MemoryPlan, plan_memory
-from cirl.deploy.export.graph import ELEMENTWISE, Node, as_range
+from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, INT, Node, as_range
 
-_TOTALS = {"sum": ("0.0f", "add"), "least": ("INFINITY", "min"), "greatest": ("-INFINITY", "max")}
+_TOTALS = {"sum": "add", "least": "min", "greatest": "max"}
+_NEUTRAL = {"sum": ("0.0f", "0"), "least": ("INFINITY", "INT_MAX"), "greatest": ("-INFINITY", "INT_MIN")}
+_OF_INTEGERS = {"max": "{0} > {1} ? {0} : {1}", "min": "{0} < {1} ? {0} : {1}"}
 
 
 @dataclass(frozen=True)
@@ -18,18 +20,19 @@ class Program:
     tables: dict[str, np.ndarray]
     """Constants, by their names in C."""
     steps: list[str]
-    """The bodies of functions of `raw`, to call in turn."""
-    offsets: list[int]
-    """Where each output then lies in `work`."""
-    floats: int
+    """The bodies of functions of the inputs, to call in turn."""
+    outputs: dict[str, str]
+    """Each output's value number `i`, as C."""
+    slots: int
     """The length of `work`."""
 
 
-def c_program(outputs: list[Node]) -> Program:
-    layout = plan_memory(outputs)
+def c_program(outputs: dict[str, Node]) -> Program:
+    layout = plan_memory(list(outputs.values()))
     writer = _Writer(layout)
     steps = [writer.step(node) for node in layout.offsets]
-    return Program(dict(writer.tables.values()), steps, [layout.offsets[node] for node in outputs], layout.floats)
+    places = {name: writer.slot(node, "i") for name, node in outputs.items()}
+    return Program(dict(writer.tables.values()), steps, places, layout.slots)
 
 
 def c_number(value: float) -> str:
@@ -60,15 +63,18 @@ class _Writer:
         self.tables: dict[object, tuple[str, np.ndarray]] = {}
         self._offsets = layout.offsets
         self._locals: dict[str, tuple[str, str]] = {}
+        self._values: dict[tuple[Node, str], str] = {}
+
+    def slot(self, node: Node, index: str) -> str:
+        return f"work[{self._offsets[node]} + {index}].{'f' if node.dtype == FLOAT else 'i'}"
 
     def step(self, node: Node) -> str:
-        out = f"work[{self._offsets[node]} + {{}}]".format
         if node.op == "concat":
             inner, filled, loops = prod(node.shape[node.detail + 1 :]), 0, []
             for part in node.inputs:
                 run = part.shape[node.detail] * inner
                 place = _index("i", (part.size // run, run), (node.shape[node.detail] * inner, 1), filled)
-                loops.append(self._loop("i", part.size, f"{out(place)} = {self._read(part, 'i')};"))
+                loops.append(self._loop("i", part.size, f"{self.slot(node, place)} = {self._read(part, 'i')};"))
                 filled += run
             return "\n".join(loops)
         if node.op == "matmul":
@@ -76,23 +82,35 @@ class _Writer:
             (rows, count), columns = left.shape, right.shape[1]
             first = self._read(left, _index("i", (rows, columns), (count, 0)) + " + k")
             second = self._read(right, _index("i", (rows, columns), (0, 1)) + f" + k * {columns}")
-            return self._total(node, count, "0.0f", f"total + {first} * {second}")
-        if node.op in _TOTALS or node.op == "sort":
-            x = node.inputs[0]
-            count, inner = x.shape[node.detail], prod(x.shape[node.detail + 1 :])
-            start = _index("i", (x.size // count // inner, inner), (count * inner, 1))
-            if node.op == "sort":
-                copy = self._loop("i", x.size, f"{out('i')} = {self._read(x, 'i')};")
-                return f"{copy}\n" + self._loop("i", x.size // count, f"sort(&{out(start)}, {count}, {inner});")
-            neutral, op = _TOTALS[node.op]
-            value = self._read(x, f"{start} + k" + (f" * {inner}" if inner > 1 else ""))
-            return self._total(node, count, neutral, ELEMENTWISE[op].c.format("total", value))
-        return self._loop("i", node.size, f"{out('i')} = {self._compute(node, 'i')};")
+            return self._total(node, count, "0.0f", f"total = total + {first} * {second};")
+        if node.op in (*_TOTALS, "sort", "argmax", "cumsum"):
+            return self._along_axis(node)
+        return self._loop("i", node.size, f"{self.slot(node, 'i')} = {self._compute(node, 'i')};")
+
+    def _along_axis(self, node: Node) -> str:
+        x = node.inputs[0]
+        count, inner = x.shape[node.detail], prod(x.shape[node.detail + 1 :])
+        start = _index("i", (x.size // count // inner, inner), (count * inner, 1))
+        if node.op == "sort":
+            copy = self._loop("i", x.size, f"{self.slot(node, 'i')} = {self._read(x, 'i')};")
+            call = f"sort(&work[{self._offsets[node]} + {start}], {count}, {inner});"
+            return f"{copy}\n{self._loop('i', x.size // count, call)}"
+        place = f"{start} + k" + (f" * {inner}" if inner > 1 else "")
+        value, kind = self._read(x, place), _c_type(x)
+        if node.op == "cumsum":
+            running = self._loop("k", count, f"{self.slot(node, place)} = total += {value};")
+            return self._loop("i", x.size // count, f"{kind} total = 0;\n{running}")
+        if node.op == "argmax":
+            search = self._loop("k", count, f"if (k == 0 || {value} > best) {{ best = {value}; place = k; }}")
+            body = f"{kind} best = 0;\nint place = 0;\n{search}\n{self.slot(node, 'i')} = place;"
+            return self._loop("i", node.size, body)
+        update = _formula(_TOTALS[node.op], node).format("total", value)
+        return self._total(node, count, _NEUTRAL[node.op][node.dtype != FLOAT], f"total = {update};")
 
     def _total(self, node: Node, count: int, neutral: str, update: str) -> str:
-        inner = self._loop("k", count, f"total = {update};")
+        inner = self._loop("k", count, update)
         return self._loop(
-            "i", node.size, f"float total = {neutral};\n{inner}\nwork[{self._offsets[node]} + i] = total;"
+            "i", node.size, f"{_c_type(node)} total = {neutral};\n{inner}\n{self.slot(node, 'i')} = total;"
         )
 
     def _loop(self, index: str, count: int, last: str) -> str:
@@ -101,26 +119,21 @@ class _Writer:
         for expression, (kind, name) in reversed(self._locals.items()):
             if re.search(rf"\b{name}\b", body):
                 body = f"const {kind} {name} = {expression};\n{body}"
-        self._locals = {}
+        self._locals, self._values = {}, {}
         return f"for (int {index} = 0; {index} < {count}; {index}++) {{\n{indent(body, '    ')}\n}}"
 
     def _read(self, node: Node, index: str) -> str:
         if node in self._offsets:
-            return (
-                f"(work[{self._offsets[node]} + {index}] != 0.0f)"
-                if node.boolean
-                else f"work[{self._offsets[node]} + {index}]"
-            )
-        return self._compute(node, index)
+            return self.slot(node, index)
+        if (node, index) not in self._values:
+            self._values[node, index] = self._compute(node, index)
+        return self._values[node, index]
 
     def _compute(self, node: Node, index: str) -> str:
         if node.op == "input":
-            return f"raw[{index}]"
+            return f"{node.detail}[{index}]"
         if node.op == "constant":
-            value = node.detail.astype(np.uint8) if node.boolean else node.detail
-            if (value == value.flat[0]).all() or node.size == 1:
-                return str(value.flat[0]) if node.boolean else c_number(value.flat[0])
-            return f"{self._table(node, value)}[{index}]"
+            return self._constant(node, index)
         x = node.inputs[0]
         if node.op == "reshape":
             return self._read(x, index)
@@ -129,10 +142,21 @@ class _Writer:
             return self._read(x, _index(index, node.shape, [_strides(x.shape)[axis] for axis in node.detail]))
         if node.op == "take":
             return self._read(x, self._taken(node, index))
+        if node.op == "lookup":
+            return self._local(_c_type(node), self._read(x, self._local("int", self._read(node.inputs[1], index))))
         operands = [self._read(each, _index(index, node.shape, _strides(each.shape))) for each in node.inputs]
         if node.op == "expand":
             return operands[0]
-        return self._local("int" if node.boolean else "float", ELEMENTWISE[node.op].c.format(*operands))
+        return self._local(_c_type(node), _formula(node.op, node).format(*operands))
+
+    def _constant(self, node: Node, index: str) -> str:
+        values = node.detail
+        if node.size == 1 or (values == values.flat[0]).all():
+            return c_number(values.flat[0]) if node.dtype == FLOAT else str(int(values.flat[0]))
+        if node.dtype != FLOAT and (values.ravel() == np.arange(node.size)).all():
+            return f"({index})"
+        stored = _compact(values)
+        return f"{'' if stored.dtype == FLOAT else f'({_c_type(node)})'}{self._table(node, stored)}[{index}]"
 
     def _taken(self, node: Node, index: str) -> str:
         (axis, positions), strides = node.detail, _strides(node.inputs[0].shape)
@@ -141,7 +165,7 @@ class _Writer:
             strides[axis] *= span.step
             return _index(index, node.shape, strides, span.start * stride)
         strides[axis] = 0
-        table = self._table(positions, np.array(positions, np.min_scalar_type(max(positions))))
+        table = self._table(positions, _compact(np.array(positions)))
         along = _index(index, node.shape, [int(each == axis) for each in range(len(strides))])
         return f"{_index(index, node.shape, strides)} + (int){table}[{along}] * {stride}"
 
@@ -150,6 +174,24 @@ class _Writer:
 
     def _table(self, key: object, values: np.ndarray) -> str:
         return self.tables.setdefault(key, (f"table{len(self.tables)}", values))[0]
+
+
+def _c_type(node: Node) -> str:
+    return "float" if node.dtype == FLOAT else "int"
+
+
+def _formula(op: str, node: Node) -> str:
+    return _OF_INTEGERS[op] if node.dtype != FLOAT and op in _OF_INTEGERS else ELEMENTWISE[op].c
+
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """The values in the narrowest type that holds them exactly."""
+    with np.errstate(invalid="ignore"):
+        narrowed = (values.astype(kind) for kind in (np.uint8, np.int8, np.uint16, np.int16))
+        return next(
+            (each for each in narrowed if (each == values).all()),
+            values.astype(FLOAT if values.dtype == FLOAT else INT),
+        )
 
 
 def _strides(shape: tuple[int, ...]) -> list[int]:

@@ -4,12 +4,9 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from cirl.deploy.export.traced import Export, PathLike, TracedModel
 from cirl.errors import require
 from cirl.model import CIRLEstimator
-from cirl.model.pipeline import Verdict
 from cirl.output import ONNX, check_writable
 
 
@@ -49,19 +46,13 @@ def prepare_onnx(traced: TracedModel, file: Path) -> Export:
     from cirl.deploy.export.onnx.writing import onnx_model  # needs the extra
 
     description = traced.description
-    kinds = {
-        "probabilities" if description["classes"] else "quantity": np.float32,
-        "status": np.int32,
-        "faulty_channels": np.bool_,
-        "novelty": np.float32,
-    }
-    outputs = {name: (node, kind) for (name, kind), node in zip(kinds.items(), traced.outputs, strict=True)}
-    model = onnx_model(outputs, "raw")
+    renamed = {"answer": "probabilities" if description["classes"] else "quantity", "faults": "faulty_channels"}
+    model = onnx_model({renamed.get(name, name): node for name, node in traced.outputs.items()}, traced.inputs)
     model.producer_name, model.producer_version = "cirl", version("cirl")
     model.doc_string = "raw: unscaled (batch, channels, steps), NaN where missing. Believe an answer where status is 0."
     onnx.helper.set_model_props(model, {name: json.dumps(value, default=str) for name, value in description.items()})
     content = model.SerializeToString()
     onnx.checker.check_model(content, full_check=True)
     session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    found = Verdict(*session.run(None, {"raw": traced.reference.raw}))
+    found = dict(zip(traced.outputs, session.run(None, traced.reference.inputs), strict=True))
     return Export({file: content}, traced.reference.agreement("ONNX model", found))

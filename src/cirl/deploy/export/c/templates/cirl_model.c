@@ -16,19 +16,25 @@ const char *const cirl_status_names[{{ statuses | length }}] = { {{ statuses | m
 
 {% include "program.c" %}
 
+{% if inputs | length > 1 %}
 cirl_status cirl_predict(const float *raw, cirl_result *result)
 {
-    compute(raw);
+{% for name, size in inputs.items() if name != "raw" %}
+    static const float no_{{ name }}[{{ size }}] = { {{ (["NAN"] * size) | join(", ") }} };
+{% endfor %}
+    return cirl_predict_with(raw, {% for name in inputs if name != "raw" %}no_{{ name }}, {% endfor %}result);
+}
 
-{% set answer, status, faulty, novelty = program.offsets %}
-    for (int i = 0; i < CIRL_ANSWERS; i++) {
-        result->answer[i] = work[{{ answer }} + i];
+{% endif %}
+cirl_status {{ predict }}({{ parameters(inputs) }}, cirl_result *result)
+{
+    compute({{ inputs | join(", ") }});
+
+{% for field in fields %}
+    for (int i = 0; i < {{ field.size }}; i++) {
+        result->{{ field.element }} = ({{ field.c_type }}){{ program.outputs[field.output] }};
     }
-    for (int i = 0; i < CIRL_CHANNELS; i++) {
-        result->faulty[i] = work[{{ faulty }} + i] > 0.0f;
-    }
-    result->novelty = work[{{ novelty }}];
-    result->status = (cirl_status)(int)work[{{ status }}];
+{% endfor %}
 {% if classes %}
     int best = 0;
     for (int i = 1; i < CIRL_CLASSES; i++) {

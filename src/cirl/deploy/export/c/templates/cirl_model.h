@@ -25,6 +25,9 @@ typedef struct {
     cirl_status status;
     unsigned char faulty[CIRL_CHANNELS]; /* 1 for a channel that is flat, railed or missing */
     float novelty;                       /* unfamiliar above 0 */
+{% for field in fields if field.output not in ("answer", "status", "faults", "novelty") %}
+    {{ field.c_type }} {{ field.name }}{{ "[%d]" % field.size if field.is_array }};
+{% endfor %}
 } cirl_result;
 
 /* In UTF-8. */
@@ -37,6 +40,14 @@ extern const char *const cirl_status_names[{{ statuses | length }}];
 /* Answer for one recording. raw[channel * CIRL_STEPS + step] is a sensor's value, unscaled and in the units of
  * training, or NAN where there is none. Calls share one working memory: never run two at once. */
 cirl_status cirl_predict(const float *raw, cirl_result *result);
+{% if inputs | length > 1 %}
+
+/* The same, with what else the model can use. NAN stands for a value that was not measured. */
+{% for name, size in inputs.items() if name != "raw" %}
+#define CIRL_{{ name | upper }}_VALUES {{ size }}
+{% endfor %}
+cirl_status cirl_predict_with({{ parameters(inputs) }}, cirl_result *result);
+{% endif %}
 
 /* In cirl_self_test.c: how many stored recordings get another answer than the library gave them. Run it once on
  * the board, and expect 0. */

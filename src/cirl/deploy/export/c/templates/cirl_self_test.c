@@ -1,43 +1,43 @@
 /* Recordings made up from the model's statistics, and the library's answers to them. Leave this file out of a
- * finished product to save {{ (vectors.raw.nbytes / 1024) | round(0, "ceil") | int }} KB of flash.
+ * finished product to save {{ (vectors.inputs.raw.nbytes / 1024) | round(0, "ceil") | int }} KB of flash.
  */
 #include "cirl_model.h"
 
 #include <math.h>
 
-#define VECTORS {{ vectors.raw | length }}
+#define VECTORS {{ vectors.inputs.raw | length }}
 
-static const float recordings[VECTORS * CIRL_CHANNELS * CIRL_STEPS] = {
-{{ vectors.raw | values }}
+{% for name, size in inputs.items() %}
+static const float {{ name }}[VECTORS * {{ size }}] = {
+{{ vectors.inputs[name] | values }}
 };
-static const float answers[VECTORS * CIRL_ANSWERS] = {
-{{ vectors.expected.answer | values }}
-};
-static const float allowed[VECTORS * CIRL_ANSWERS] = {
-{{ vectors.allowed | values }}
-};
-static const cirl_status statuses[VECTORS] = {
-{% for code in vectors.expected.status %}
-    CIRL_{{ statuses[code] | upper | replace("-", "_") }},
 {% endfor %}
+{% for field in fields %}
+static const float expected_{{ field.name }}[VECTORS * {{ field.size }}] = {
+{{ vectors.expected[field.output].astype("float32") | values }}
 };
-static const unsigned char faulty[VECTORS * CIRL_CHANNELS] = {
-{{ vectors.expected.faults.astype("uint8") | values }}
+static const float allowed_{{ field.name }}[VECTORS * {{ field.size }}] = {
+{{ vectors.allowed(field.output) | values }}
 };
+{% endfor %}
+
+static int matches(float found, float expected, float allowed)
+{
+    return found == expected || fabsf(found - expected) <= allowed || (isnan(found) && isnan(expected));
+}
 
 int cirl_self_test(void)
 {
     int failures = 0;
     for (int vector = 0; vector < VECTORS; vector++) {
         cirl_result result;
-        int right = cirl_predict(&recordings[vector * CIRL_CHANNELS * CIRL_STEPS], &result) == statuses[vector];
-        for (int i = 0; i < CIRL_ANSWERS; i++) {
-            const int place = vector * CIRL_ANSWERS + i;
-            right = right && fabsf(result.answer[i] - answers[place]) <= allowed[place];
+        int right = 1;
+        {{ predict }}({% for name, size in inputs.items() %}&{{ name }}[vector * {{ size }}], {% endfor %}&result);
+{% for field in fields %}
+        for (int i = 0, at = vector * {{ field.size }}; i < {{ field.size }}; i++, at++) {
+            right &= matches((float)result.{{ field.element }}, expected_{{ field.name }}[at], allowed_{{ field.name }}[at]);
         }
-        for (int i = 0; i < CIRL_CHANNELS; i++) {
-            right = right && result.faulty[i] == faulty[vector * CIRL_CHANNELS + i];
-        }
+{% endfor %}
         failures += !right;
     }
     return failures;

@@ -31,6 +31,11 @@ static void show(const cirl_result *result)
     for (int i = 0; i < CIRL_CHANNELS; i++) {
         putchar(result->faulty[i] ? 'x' : '.');
     }
+{% for field in fields if field.output not in ("answer", "status", "faults", "novelty") %}
+    for (int i = 0; i < {{ field.size }}; i++) {
+        printf("\t%.9g", (double)result->{{ field.element }});
+    }
+{% endfor %}
 {% if classes %}
     printf("\t%s", result->label < 0 ? "unknown" : cirl_class_names[result->label]);
 {% endif %}

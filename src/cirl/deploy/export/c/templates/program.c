@@ -15,7 +15,11 @@ static const {{ "float" if table.dtype.kind == "f" else table.dtype.name ~ "_t" 
 };
 {% endfor %}
 
-static float work[{{ program.floats }}];
+typedef union {
+    float f;
+    int i;
+} slot;
+static slot work[{{ program.slots }}];
 
 /* Unlike fminf and fmaxf, these pass NAN on. */
 static inline float lesser(float a, float b) { return a < b || isnan(a) ? a : b; }
@@ -23,13 +27,13 @@ static inline float greater(float a, float b) { return a > b || isnan(a) ? a : b
 {% if "sort(" in program.steps | join %}
 
 /* Shell's sort, since qsort may allocate. */
-static void sort(float *values, int count, int stride)
+static void sort(slot *values, int count, int stride)
 {
     for (int gap = count / 2; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11) {
         for (int i = gap; i < count; i++) {
-            const float value = values[i * stride];
+            const slot value = values[i * stride];
             int k = i;
-            for (; k >= gap && values[(k - gap) * stride] > value; k -= gap) {
+            for (; k >= gap && values[(k - gap) * stride].f > value.f; k -= gap) {
                 values[k * stride] = values[(k - gap) * stride];
             }
             values[k * stride] = value;
@@ -39,15 +43,18 @@ static void sort(float *values, int count, int stride)
 {% endif %}
 {% for step in program.steps %}
 
-static void step{{ loop.index }}({{ "const float *raw" if "raw[" in step else "void" }})
+static void step{{ loop.index }}({{ parameters(inputs | used_in(step)) or "void" }})
 {
     {{ step | indent }}
 }
 {% endfor %}
 
-static void compute(const float *raw)
+static void compute({{ parameters(inputs) }})
 {
+{% for name in inputs %}
+    (void){{ name }};
+{% endfor %}
 {% for step in program.steps %}
-    step{{ loop.index }}({{ "raw" if "raw[" in step }});
+    step{{ loop.index }}({{ inputs | used_in(step) | join(", ") }});
 {% endfor %}
 }

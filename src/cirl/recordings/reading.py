@@ -9,7 +9,7 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings.annotation.confounders import read_confounders
-from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.columns.file_metadata import add_file_metadata
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
@@ -18,7 +18,7 @@ from cirl.recordings.files import Paths, read_tables
 from cirl.recordings.formats.reader import TableReader
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality import faults
-from cirl.recordings.quality.screening import fit_for_training
+from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
 from cirl.recordings.segmentation.cutting import Pieces, cut
 from cirl.recordings.segmentation.exposures import Exposures
@@ -74,11 +74,11 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     else:
         pieces = cut(logs, series, roles, settings, notes, predicting)
     if spans["baseline"] is None and roles.phase and not predicting:
-        spans["baseline"] = _usual_ambient(series, pieces)
+        spans["baseline"] = _common_baseline(series, pieces)
     grid = _grid(series, pieces, spans, roles, notes, predicting)
 
-    describer = Describer(logs, clock, series, pieces, settings, notes, predicting)
-    about = describer.table(roles, grid)
+    annotator = Annotator(logs, clock, series, pieces, settings, notes, predicting)
+    about = annotator.table(roles, grid)
     values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
@@ -88,12 +88,12 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
         optional = ["group"] if settings.labelled else ["label", "group"]
         about = about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
     else:
-        values, grid, about, channels = fit_for_training(values, grid, about, roles, spans["baseline"], settings, notes)
+        values, grid, about, channels = screen(values, grid, about, roles, spans["baseline"], settings, notes)
     faults.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
     del values
     about.insert(2, "duplicate", faults.find_duplicates(X, about, notes))
-    confounders, learned = read_confounders(roles.confounders, describer, grid)
+    confounders, learned = read_confounders(roles.confounders, annotator, grid)
 
     learned |= clock.learned | _learned(logs, roles, channels, about, settings)
     learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery}
@@ -139,7 +139,7 @@ def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
     )
 
 
-def _usual_ambient(series: Series, pieces: Pieces) -> int | None:
+def _common_baseline(series: Series, pieces: Pieces) -> int | None:
     """The length that nearly all ambient phases reach. Longer ones lose their start, so that the onsets line up."""
     lengths = (series.position[pieces.onset] - series.position[pieces.first])[pieces.onset >= 0]
     return max(1, round(np.quantile(lengths, 0.1, method="lower"))) if len(lengths) else None

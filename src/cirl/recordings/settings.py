@@ -19,6 +19,11 @@ def seconds_in(span: str) -> float | None:
     return float(match[1]) * SECONDS[match[2]] if match else None
 
 
+def listed(entries: list[str] | None) -> list[str]:
+    """The values of an option that can be repeated, or written once with commas."""
+    return [part.strip() for entry in entries or () for part in entry.split(",")]
+
+
 def _text(value: object) -> object:
     return fspath(value) if isinstance(value, PathLike) else str(value) if isinstance(value, int | float) else value
 
@@ -61,7 +66,7 @@ class Options(BaseModel):
     window: Text | None = None
     """Cut logs into recordings of this many steps, or this much time."""
     step: Text | None = None
-    """The time between steps of the common grid, such as 0.5s. By default the files' usual one."""
+    """The time between steps of the common grid, such as 0.5s. By default the files' own."""
     recording: Text | None = None
     """The column that tells the recordings of one long table apart; 'none' keeps each file whole."""
     marker: Text | None = None
@@ -99,6 +104,10 @@ class ReadingSettings(Options):
     """New files for a model are to be learned from, so their labels must come from where they were said to be."""
     learned: dict[str, Any] = {}
     """What the training files showed: their header, dialect, dropped channels and so on."""
+
+    @property
+    def training_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.learned.get("header", ()), *self.learned.get("more_columns", ())]))
 
     @field_validator("baseline", "length", "window", "step")
     @classmethod

@@ -10,9 +10,9 @@ def describe(recordings: Recordings) -> list[str]:
     """The size of the data and what was taken for what."""
     lengths = sorted({x.shape[1] for x in recordings.X})
     steps = f"{lengths[0]:,} to {lengths[-1]:,} steps" if len(lengths) > 1 else counted(sum(lengths), "step")
-    pace = f", {recordings.step_seconds:g} s apart" if recordings.step_seconds else ""
+    spacing = f", {recordings.step_seconds:g} s apart" if recordings.step_seconds else ""
     ambient = f"; the first {recordings.baseline} are ambient" if recordings.baseline else ""
-    lines = [f"Read {counted(len(recordings), 'recording')} of {steps}{pace}{ambient}."]
+    lines = [f"Read {counted(len(recordings), 'recording')} of {steps}{spacing}{ambient}."]
     lines.append(f"  sensors ({len(recordings.channels)}): {some(recordings.channels)}")
     lines.append(f"  confounders: {some(recordings.confounders.columns) or 'none'}")
     for part in ("label", "group"):

@@ -12,7 +12,7 @@ import pandas as pd
 from cirl.errors import CirlError
 from cirl.recordings import Recordings
 from cirl.recordings.annotation.confounders import read_confounders
-from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import assign_roles
 from cirl.recordings.columns.values import valid_values
@@ -116,7 +116,7 @@ class RowBuffer:
         spare = 0 if self._settings.window or self._settings.length else SHORT_GAP + 1
         wide = self._grid([each._replace(steps=each.steps + spare) for each in segments])
         pieces = Pieces(grid.first, grid.stop, np.full(len(segments), -1))
-        describer = Describer(self._logs, self.clock, self.series, pieces, self._settings, self._notes, True)
+        describer = Annotator(self._logs, self.clock, self.series, pieces, self._settings, self._notes, True)
         recordings = Recordings(
             [values[:, : each.steps] for values, each in zip(wide.split(self._sampled(wide)), segments, strict=True)],
             tuple(self.roles.channels),

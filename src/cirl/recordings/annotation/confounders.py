@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.annotation.metadata import Describer
+from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.columns.roles import CALENDAR
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.segmentation.grid import Grid
@@ -14,63 +14,54 @@ from cirl.recordings.table import over
 _STUCK_ROWS = 60
 
 
-def read_confounders(names: list[str], about: Describer, grid: Grid) -> tuple[pd.DataFrame, dict[str, Any]]:
+def read_confounders(names: list[str], annotator: Annotator, grid: Grid) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and what to remember so that new files are read alike."""
-    logs, learned = about.logs, about.settings.learned
-    kinds = {name: learned.get("kinds", {}).get(name) or _kind(name, about, grid) for name in names}
+    logs, learned = annotator.logs, annotator.settings.learned
+    kinds = {name: learned.get("kinds", {}).get(name) or _kind(name, annotator, grid) for name in names}
     remembered: dict[str, Any] = {"kinds": kinds}
     table: dict[str, Any] = {}
     stuck = np.zeros(len(logs.owner), bool)
     for name, kind in kinds.items():
         if kind == "category":
-            table[name] = pd.Series(about.words(name, grid), dtype=object)
+            table[name] = pd.Series(annotator.words(name, grid), dtype=object)
         elif kind == "number":
-            table[name] = about.means(name, grid)
+            table[name] = annotator.means(name, grid)
         else:
-            values = valid_values(logs, name, about.settings, about.notes)
+            values = valid_values(logs, name, annotator.settings, annotator.notes)
             if logs.kinds.get(name) == "humidity":
-                values, stuck = _believable(name, values, about, remembered)
+                values, stuck = _valid_humidity(name, values, annotator, remembered)
             elif logs.kinds.get(name) == "temperature":  # one chip measures both, and they stick together
-                values = np.where(stuck & _flat(values, about)[logs.owner], np.nan, values)
-            trace = grid.sample(values, about.series.rows)
-            cells = np.empty(len(grid.sizes), object)
-            for row, cell in enumerate(grid.split(trace)):
-                cells[row] = cell
-            table[name] = cells
-        if not about.predicting:
+                values = np.where(stuck & np.equal(*logs.extremes(values))[logs.owner], np.nan, values)
+            trace = grid.sample(values, annotator.series.rows)
+            table[name] = np.fromiter(grid.split(trace), object)
+        if not annotator.predicting:
             absent = np.logical_and.reduceat(np.isnan(trace), grid.starts) if kind == "trace" else pd.isna(table[name])
-            places = about.files(grid, np.asarray(absent))
-            about.notes.add(
-                "missing-confounder", "Some recordings have no valid value of {}", places, "file", column=name
-            )
+            text, places = "Some recordings have no valid value of {}", annotator.files(grid, np.asarray(absent))
+            annotator.notes.add("missing-confounder", text, places, "file", column=name)
     return pd.DataFrame(table, pd.RangeIndex(len(grid.sizes))), remembered
 
 
-def _kind(name: str, about: Describer, grid: Grid) -> str:
-    logs = about.logs
+def _kind(name: str, annotator: Annotator, grid: Grid) -> str:
+    logs = annotator.logs
     if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
         return "category"
     if name in logs.metadata:
-        given = sum(word is not None for word in about.words(name, grid))
-        return "number" if np.count_nonzero(~np.isnan(about.means(name, grid))) > 0.8 * given else "category"
+        given = sum(word is not None for word in annotator.words(name, grid))
+        return "number" if np.count_nonzero(~np.isnan(annotator.means(name, grid))) > 0.8 * given else "category"
     if not logs.is_numeric(name):
         return "category" if logs.words(name).values else "number"
-    values = logs.numbers(name)[about.series.rows]
+    values = logs.numbers(name)[annotator.series.rows]
     moves = (over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)).any()
     return "trace" if moves or logs.kinds[name] in ("humidity", "temperature") else "number"
 
 
-def _flat(values: np.ndarray, about: Describer) -> np.ndarray:
-    return np.fmax.reduceat(values, about.logs.firsts) == np.fmin.reduceat(values, about.logs.firsts)
-
-
-def _believable(
-    name: str, values: np.ndarray, about: Describer, remembered: dict[str, Any]
+def _valid_humidity(
+    name: str, values: np.ndarray, annotator: Annotator, remembered: dict[str, Any]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Humidity without its impossible and stuck values, and the rows where it is stuck."""
-    logs, learned, notes = about.logs, about.settings.learned, about.notes
-    highest, flat = np.fmax.reduceat(values, logs.firsts), _flat(values, about)
-    measured = ~np.isnan(highest)
+    logs, learned, notes = annotator.logs, annotator.settings.learned, annotator.notes
+    lowest, highest = logs.extremes(values)
+    flat, measured = lowest == highest, ~np.isnan(highest)
     # A meter's raw counts are no percentage, and a value written once for the whole file is not stuck.
     percent = learned.get("humidity_in_percent", bool((values > 100).sum() <= (values <= 100).sum()))
     moves = learned.get("humidity_moves", bool((measured & ~flat).sum() > flat.sum()))
@@ -89,7 +80,6 @@ def _believable(
     leaps[logs.firsts] = False
     sudden = np.bincount(run, leaps | np.roll(leaps, -1)) > 0
     stuck |= full & (sudden & (np.bincount(run) > 1))[run]
-    notes.add(
-        "stuck-humidity", f"'{name}' is stuck at one value, and counts as missing there", logs.where(stuck), "file"
-    )
+    text = f"'{name}' is stuck at one value, and counts as missing there"
+    notes.add("stuck-humidity", text, logs.where(stuck), "file")
     return np.where(impossible | stuck, np.nan, values), stuck

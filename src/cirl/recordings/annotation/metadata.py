@@ -7,9 +7,10 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import distinct
+from cirl.recordings.cells.numerals import numbers_in
 from cirl.recordings.columns.logs import Logs, same_word
 from cirl.recordings.columns.roles import CALENDAR, Roles
-from cirl.recordings.columns.values import numbers_of, valid_values
+from cirl.recordings.columns.values import valid_values
 from cirl.recordings.notes import Notes
 from cirl.recordings.segmentation.cutting import Pieces, row_codes
 from cirl.recordings.segmentation.grid import Grid
@@ -20,8 +21,8 @@ from cirl.recordings.time.resampling import Series
 
 
 @dataclass(frozen=True)
-class Describer:
-    """Answers, for the recordings of a grid, what a column says of each."""
+class Annotator:
+    """Reduces a column to one value for each recording of a grid."""
 
     logs: Logs
     clock: Clock
@@ -52,7 +53,7 @@ class Describer:
         chosen = over(np.maximum, codes, grid.first, grid.stop)
         for at in np.flatnonzero(chosen != over(np.minimum, codes, grid.first, grid.stop)):
             found, counts = np.unique(codes[grid.first[at] : grid.stop[at]], return_counts=True)
-            # What the column says in ambient air, it may say again all through a long recovery.
+            # A long recovery may repeat the ambient phase's value, which must not outvote the exposure's.
             idle = codes[grid.first[at] - 1] if self.pieces.onset[grid.piece[at]] == grid.first[at] else -1
             counts = np.where((found == idle) & (codes[grid.first[at]] != idle), 0.5, counts)
             chosen[at] = found[(counts * (found >= 0)).argmax()]
@@ -61,9 +62,8 @@ class Describer:
     def means(self, name: str, grid: Grid) -> np.ndarray:
         """The mean of each recording's valid values."""
         if name in self.pieces.metadata:
-            return numbers_of(self.pieces.metadata[name], str(self.settings.exposures), self.settings, self.notes)[
-                grid.piece
-            ]
+            texts, sheet = self.pieces.metadata[name], str(self.settings.exposures)
+            return numbers_in(texts, sheet, self.settings.decimal, self.notes)[grid.piece]
         values = valid_values(self.logs, name, self.settings, self.notes)[self.series.rows]
         lowest = over(np.fmin, values, grid.first, grid.stop)
         counts = over(np.add, ~np.isnan(values), grid.first, grid.stop)
@@ -80,20 +80,20 @@ class Describer:
             f"{log}#{number}" if count > 1 else log
             for log, number, count in zip(logs[owner], numbers.tolist(), counts[owner].tolist(), strict=True)
         ]
-        about: dict[str, object] = {"recording": distinct(names), "source": logs[owner]}
+        columns: dict[str, object] = {"recording": distinct(names), "source": logs[owner]}
         if roles.label and roles.regression:
-            about["label"] = self.means(roles.label, grid)
+            columns["label"] = self.means(roles.label, grid)
         elif roles.label:
             known = {same_word(label): label for label in self.settings.learned.get("labels", ())}
             labels = self.words(roles.label, grid)
             spelt = {label: known.get(same_word(label), label) for label in set(labels) if label}
-            about["label"] = pd.Series([label and spelt[label] for label in labels], dtype=object)
+            columns["label"] = pd.Series([label and spelt[label] for label in labels], dtype=object)
         if roles.group:
-            about["group"] = pd.Series(self.words(roles.group, grid), dtype=object)
+            columns["group"] = pd.Series(self.words(roles.group, grid), dtype=object)
         elif self.settings.window or (counts.max() > 1 and len(logs) > 1):
-            about["group"] = logs[owner]
+            columns["group"] = logs[owner]
         rows = grid.left[grid.starts]
         if self.clock.name or counts.max() > 1:
-            seconds = self.series.seconds[rows]
-            about["start"] = np.where(np.isnan(seconds), self.series.position[rows] * (self.series.step or 1), seconds)
-        return pd.DataFrame(about)
+            seconds, by_step = self.series.seconds[rows], self.series.position[rows] * (self.series.step or 1)
+            columns["start"] = np.where(np.isnan(seconds), by_step, seconds)
+        return pd.DataFrame(columns)

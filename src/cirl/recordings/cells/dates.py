@@ -1,4 +1,8 @@
-"""Dates and times of day, however they are spelt."""
+"""Dates and times of day, however they are spelt.
+
+`pandas.to_datetime` is not enough here. It gives no date for `14.03.2024 18.00.00`, `20240314_18-00-00` or a Buddhist
+year, takes 25 times as long on `03/14/24 06:00:00 PM`, and chooses between day first and month first in silence.
+"""
 
 import re
 from contextlib import suppress

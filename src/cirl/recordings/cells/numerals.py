@@ -1,6 +1,7 @@
 """Cells to numbers, whatever their decimal and thousands marks."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +53,7 @@ def _read(text: pa.Array, decimal: str, thousands: str) -> np.ndarray:
 
 
 def _plain(cells: pa.Array) -> Column | None:
-    """The usual case, in one cast: nothing but blanks and numbers with a decimal point."""
+    """The common case, in one cast: nothing but blanks and numbers with a decimal point."""
     blank = pc.binary_length(cells).fill_null(0).to_numpy() == 0
     filled = pc.if_else(blank, None, cells) if blank.any() else cells
     try:
@@ -81,26 +82,26 @@ def as_columns(
     columns = {name: column for name, column in plain.items() if column is not None}
     for name, read in both.items():
         numbers = np.where(np.isnan(read.point), read.comma, read.point)
-        open_rows = np.flatnonzero((read.point != read.comma) & ~np.isnan(read.point) & ~np.isnan(read.comma))
-        if len(open_rows):
+        undecided = np.flatnonzero((read.point != read.comma) & ~np.isnan(read.point) & ~np.isnan(read.comma))
+        if len(undecided):
             for other in plain.keys() - votes.keys():
                 votes[other] = _Readings.of(cells[other]).votes(owner, len(sources))
                 of_file += votes[other]
-            lean = np.where(votes[name] != 0, votes[name], of_file)[owner[open_rows]]
+            evidence = np.where(votes[name] != 0, votes[name], of_file)[owner[undecided]]
             if decimal:
-                lean[lean == 0] = 1 if decimal == "comma" else -1
-            unsettled = (lean == 0) & (np.abs(read.point[open_rows]) > np.abs(read.comma[open_rows]))
+                evidence[evidence == 0] = 1 if decimal == "comma" else -1
+            unsettled = (evidence == 0) & (np.abs(read.point[undecided]) > np.abs(read.comma[undecided]))
             if unsettled.any() and not semicolons and not read.worded.any():
-                row = open_rows[unsettled][0]
+                row = undecided[unsettled][0]
                 question = f"'{cells[name][row]}' in {name} can be read in two ways. Add --decimal comma or point."
                 notes.doubt(sources[owner[row]].name, question, "the comma is a decimal mark")
-            by_comma = open_rows[(lean > 0) | unsettled]
+            by_comma = undecided[(evidence > 0) | unsettled]
             numbers[by_comma] = read.comma[by_comma]
         columns[name] = Column(cells[name], numbers, read.worded)
     return {name: columns[name] for name in cells}
 
 
-def numbers_in(texts: list[str], source: Source, decimal: str | None, notes: Notes) -> Column:
+def numbers_in(texts: list[str], place: str, decimal: str | None, notes: Notes) -> np.ndarray:
     """A few texts from one place, such as a manifest, as numbers."""
-    cells = {"its values": pa.array(texts, pa.string())}
-    return as_columns(cells, np.zeros(len(texts), int), [source], decimal, notes)["its values"]
+    cells, sources = {"its values": pa.array(texts, pa.string())}, [Source(place, Path(place))]
+    return as_columns(cells, np.zeros(len(texts), int), sources, decimal, notes)["its values"].numbers

@@ -11,7 +11,7 @@ from cirl.recordings.cells.names import bare, distinct, folded, key, pair, tidy
 from cirl.recordings.cells.vocabulary import kind_of, kinds_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.settings import ReadingSettings, listed
 from cirl.recordings.table import Column, Table, unnamed
 
 _ONE_OF_A_KIND = ("time", "humidity", "temperature", "label")
@@ -29,14 +29,15 @@ class Logs:
     def __init__(self, tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool = False) -> None:
         tables = _named(tables, settings, notes, predicting)
         self.tables = _without_strays(tables, settings.channels if predicting else None, notes)
-        self.main = _usual(self.tables)
+        self.main = _main_table(self.tables)
+        """A table with the columns that most sources have."""
         self.sources = [source for table in self.tables for source in table.sources]
         self.sizes = np.concatenate([table.sizes for table in self.tables])
         self.owner = np.repeat(np.arange(len(self.sources)), self.sizes)
         self.place = self.main.sources[0].name
         """A file to name in a message about them all."""
 
-        known = list(dict.fromkeys([*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())]))
+        known = settings.training_columns
         headers = dict.fromkeys(tuple(table.columns) for table in [self.main, *self.tables])
         spellings = {header: _spellings(header, known, notes) for header in headers}
         self.spellings = [spellings[tuple(table.columns)] for table in self.tables]
@@ -44,7 +45,7 @@ class Logs:
         self.names = list(dict.fromkeys(name for spelt in spellings.values() for name in spelt))
         self.kinds = kinds_of(self.names)
         self.metadata: dict[str, list[str]] = {}
-        """Columns with one value a source, from its path, the manifest or its banner. They override those of rows."""
+        """Columns with one value for each source, from its path, the manifest or its banner. They override the rows."""
         for name in dict.fromkeys(name for source in self.sources for name in source.metadata):
             self.add_metadata(name, [source.metadata.get(name, "") for source in self.sources])
 
@@ -98,6 +99,10 @@ class Logs:
             values += [spelt[code]] * (len(places) - len(values))
         return Words(merged[codes], values)
 
+    def extremes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest value in each source."""
+        return np.fmin.reduceat(values, self.firsts), np.fmax.reduceat(values, self.firsts)
+
     def where(self, rows: np.ndarray) -> list[str]:
         """The sources that hold these rows."""
         return [self.sources[source].name for source in np.flatnonzero(np.bincount(self.owner[rows]))]
@@ -108,8 +113,7 @@ def same_word(text: str) -> str:
     return text.removesuffix(".0") if text[:-2].isdecimal() else text.removesuffix(".") or text
 
 
-def _usual(tables: list[Table]) -> Table:
-    """A table with the columns that most sources have."""
+def _main_table(tables: list[Table]) -> Table:
     weight: dict[frozenset[str], tuple[int, int]] = {}
     for table in tables:
         sources, rows = weight.get(header := frozenset(map(bare, table.columns)), (0, 0))
@@ -120,8 +124,8 @@ def _usual(tables: list[Table]) -> Table:
 def _named(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> list[Table]:
     """Name the columns of files without a header: as told, else as in training, else as in the files beside them."""
     headed = [table for table in tables if table.headed]
-    given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
-    header = settings.learned.get("header") or (list(_usual(headed).columns) if headed else [])
+    given = listed(settings.columns)
+    header = settings.learned.get("header") or (list(_main_table(headed).columns) if headed else [])
     # A live feed has no label, and often nothing but the sensors.
     layouts = [
         header,
@@ -149,12 +153,12 @@ def _without_strays(tables: list[Table], needed: list[str] | None, notes: Notes)
     """Pass over tables, such as a sheet of results, that share no sensor with the rest or with those `needed`."""
     if len({tuple(table.columns) for table in tables}) == 1:
         return tables
-    usual = _usual(tables)
+    main = _main_table(tables)
     sensors = needed or [
-        name for name, column in usual.columns.items() if column.is_numeric and kind_of(name) in (None, "sensor")
+        name for name, column in main.columns.items() if column.is_numeric and kind_of(name) in (None, "sensor")
     ]
     fits = [
-        (bool(needed) or table.implied.get("window") == usual.implied.get("window"))
+        (bool(needed) or table.implied.get("window") == main.implied.get("window"))
         and (not sensors or bool(pair(sensors, table.columns)))
         for table in tables
     ]
@@ -167,7 +171,7 @@ def _without_strays(tables: list[Table], needed: list[str] | None, notes: Notes)
     strays = [source.name for source in others if source.file not in files]
     if len(strays) > max(2, len(files) / 10) and not needed:
         question = (
-            f"this and {len(strays) - 1} more share no sensor with {usual.sources[0].name} ({some(sensors, 6)}). "
+            f"this and {len(strays) - 1} more share no sensor with {main.sources[0].name} ({some(sensors, 6)}). "
             "Name only the files of one instrument."
         )
         notes.doubt(strays[0], question, "they are passed over")

@@ -13,7 +13,7 @@ from cirl.recordings.columns.sensors import choose_sensors
 from cirl.recordings.columns.time_column import TimeColumns
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
-from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.settings import ReadingSettings, listed
 
 CALENDAR = ("day", "month")
 _SPLITS = {"train", "training", "test", "testing", "validation"}
@@ -125,8 +125,7 @@ def is_ambient(value: str, settings: ReadingSettings) -> bool:
     def plain(text: str) -> str:
         return key(re.sub(r"[.,]0+$", "", text.strip()))
 
-    given = {plain(part) for entry in settings.ambient or () for part in entry.split(",")}
-    return plain(value) in (given or AMBIENT)
+    return plain(value) in (set(map(plain, listed(settings.ambient))) or AMBIENT)
 
 
 def _numbers_recordings(logs: Logs, name: str) -> bool:

@@ -41,14 +41,13 @@ def choose_sensors(
 
 def _asked_for(logs: Logs, settings: ReadingSettings, predicting: bool) -> list[str]:
     asked = settings.channels or []
-    remembered = set(asked) <= {*settings.learned.get("header", ()), *settings.learned.get("more_columns", ())}
+    remembered = set(asked) <= set(settings.training_columns)
     # A remembered name is matched as a whole: `1` is then no position, and `S*` no pattern.
-    found = pair(asked, logs.names)
-    channels, unknown = (
-        (list(filter(None, map(found.get, asked))), [n for n in asked if n not in found])
-        if remembered
-        else select(asked, logs.names)
-    )
+    if remembered:
+        found = pair(asked, logs.names)
+        channels, unknown = [found[n] for n in asked if n in found], [n for n in asked if n not in found]
+    else:
+        channels, unknown = select(asked, logs.names)
     if unknown and predicting:
         raise CirlError(
             f"{logs.place}: lacks the channel{'s' * (len(unknown) > 1)} {some(map(repr, unknown))}, which the model "
@@ -83,12 +82,9 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
     """Judge columns by how they move beside the others. A sensor's name gets the benefit of the doubt."""
     if not candidates:
         return {}
-    inside = np.flatnonzero(np.diff(logs.owner) == 0)
-    rows = (
-        inside
-        if len(inside) <= _SAMPLE
-        else inside[np.sort(np.random.default_rng(0).integers(len(inside), size=_SAMPLE))]
-    )
+    rows = np.flatnonzero(np.diff(logs.owner) == 0)
+    if len(rows) > _SAMPLE:
+        rows = rows[np.sort(np.random.default_rng(0).integers(len(rows), size=_SAMPLE))]
     moves, levels, counts, typical, leaps = {}, {}, {}, {}, {}
     for name in candidates:
         values = logs.numbers(name)
@@ -100,16 +96,16 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
             levels[name], typical[name] = len(np.unique(values)), np.percentile(values, [1, 50, 99])
             counts[name] = _is_ramp(steps)
         elif len(steps) and moves[name] < 0.04 and 0 < (span := np.ptp(values)) < 2e9:
-            # A quiet sensor creeps, and a dose that was set holds still or leaps.
+            # A quiet sensor changes by small steps, and a set dose by large ones or not at all.
             leaps[name] = bool((np.abs(steps[steps != 0]) > span / 20).all() and span > 0.2 * np.abs(values).max())
-    lively = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
-    reasons = {name: "setting or reference value" for name in leaps if leaps[name] and moves[name] < lively / 25}
+    sensors_move = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
+    reasons = {name: "setting or reference value" for name in leaps if leaps[name] and moves[name] < sensors_move / 25}
     for name in levels:
         if counts[name] and not all(counts.get(other) for other in candidates):
             reasons[name] = "counter"
-        elif levels[name] > 1 and moves[name] < lively / 25:
+        elif levels[name] > 1 and moves[name] < sensors_move / 25:
             reasons[name] = "setting or reference value"
-        elif levels[name] == 2 and lively > 0.5 and np.ptp(typical[name]) and _is_switch(typical[name]):
+        elif levels[name] == 2 and sensors_move > 0.5 and np.ptp(typical[name]) and _is_switch(typical[name]):
             reasons[name] = "status"
     if not logs.main.headed:
         rest = {name: range_ for name, range_ in typical.items() if name not in reasons and name.startswith("column ")}
@@ -118,14 +114,14 @@ def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str
 
 
 def _is_ramp(steps: np.ndarray) -> bool:
-    """Whether a column moves one way, at one pace or at random ones, as no sensor does."""
+    """Whether a column moves one way, by equal steps or by random ones, as no sensor does."""
     moving = steps[steps != 0]
     if len(moving) < 20:
         return len(steps) > 3 and bool((steps == 1).mean() > 0.9)
     if len(steps) >= 50 and (steps > 0).all() and np.mean(np.diff(steps) ** 2) > 1.5 * steps.var():
         return True
-    usual = np.median(moving)
-    return bool((moving * usual > 0).mean() > 0.9 and (np.abs(moving - usual) <= abs(usual) / 5).mean() > 0.85)
+    median = np.median(moving)
+    return bool((moving * median > 0).mean() > 0.9 and (np.abs(moving - median) <= abs(median) / 5).mean() > 0.85)
 
 
 def _is_switch(spread: np.ndarray) -> bool:

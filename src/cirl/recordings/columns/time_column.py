@@ -41,7 +41,7 @@ def time_column(logs: Logs, settings: ReadingSettings, predicting: bool) -> str 
 
 
 def _rank(logs: Logs, name: str) -> int:
-    """How good a clock a column is, judged by the usual files; 0 for none."""
+    """How good a clock a column is, judged by the main table; 0 for none."""
     table, kind = logs.main, logs.kinds[name]
     column = logs.columns(name)[next(at for at, other in enumerate(logs.tables) if other is table)]
     if column is None or (kind not in ("time", "date", None) and bare(name) != "t"):
@@ -64,11 +64,11 @@ def _rank(logs: Logs, name: str) -> int:
         return 3 + unix
     if kind in ("time", "date"):
         return (3 + unix) * int((steps > 0).mean() > 0.8)
-    usual = np.median(steps)
-    steady = usual > 0 and (steps > 0).mean() > 0.9 and (np.abs(steps - usual) <= usual / 4).mean() > 0.8
+    median = np.median(steps)
+    steady = median > 0 and (steps > 0).mean() > 0.9 and (np.abs(steps - median) <= median / 4).mean() > 0.8
     if bare(name) == "t":  # and not a temperature that creeps up
-        return 2 * int(steady and (name == "t" or values[0] <= usual or unix or time_unit_in(name) is not None))
-    counts = usual == 1 and values[0] in (0, 1)
+        return 2 * int(steady and (name == "t" or values[0] <= median or unix or time_unit_in(name) is not None))
+    counts = median == 1 and values[0] in (0, 1)
     return int(steady and len(steps) > 2 and (unix or (name == unnamed(0) and not counts)))
 
 

@@ -1,29 +1,22 @@
 """A column's numbers, with NaN for those that only stand for a missing value."""
 
-from pathlib import Path
-
 import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.numerals import numbers_in
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import ReadingSettings
-from cirl.recordings.table import Source
+from cirl.recordings.settings import ReadingSettings, listed
 
 _OVERFLOWS = (2**32 - 1, 2**31 - 1)
-_SUSPECTS = (-200, -999, -999.9, -999.99, -9999, -99999, -999999, -32768, 65535)
+_COMMON_SENTINELS = (-200, -999, -999.9, -999.99, -9999, -99999, -999999, -32768, 65535)
 _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
-
-
-def numbers_of(texts: list[str], place: str, settings: ReadingSettings, notes: Notes) -> np.ndarray:
-    return numbers_in(texts, Source(place, Path(place)), settings.decimal, notes).numbers
 
 
 def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     if name in logs.metadata:
         words = logs.words(name)
-        values = numbers_of([*words.values, ""], settings.manifest or logs.place, settings, notes)[words.codes]
+        values = numbers_in([*words.values, ""], settings.manifest or logs.place, settings.decimal, notes)[words.codes]
     else:
         values = logs.numbers(name)
         for table, column in zip(logs.tables, logs.columns(name), strict=True):
@@ -35,20 +28,20 @@ def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes)
                     "blank-cells", "Blank cells of {} count as missing", table.places(blank), "cell", blank.sum(), name
                 )
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    stand_ins = [np.isin(values, _given(settings))] if settings.missing else []
+    sentinels = [np.isin(values, _given(settings))] if settings.missing else []
     if max(-low, high) > 2e9:
         size = np.abs(values)
         overflows = [np.abs(size - limit) <= 2e-7 * limit for limit in _OVERFLOWS]  # also once rounded to float32
-        stand_ins.append(np.any([*overflows, size >= _HUGE], axis=0))
-    for number in (*_SUSPECTS, -127) if logs.kinds.get(name) == "temperature" else _SUSPECTS:
+        sentinels.append(np.any([*overflows, size >= _HUGE], axis=0))
+    for number in (*_COMMON_SENTINELS, -127) if logs.kinds.get(name) == "temperature" else _COMMON_SENTINELS:
         if low <= number <= high and (found := values == number).any():
-            # A zeroed signal may pass through -200, and a strong one reach 65535; a stand-in has no neighbours.
-            others = ~np.isin(values, (*_SUSPECTS, number)) & ~np.isnan(values)
+            # A zeroed signal may pass through -200, and a strong one reach 65535; a sentinel has no value near it.
+            others = ~np.isin(values, (*_COMMON_SENTINELS, number)) & ~np.isnan(values)
             share = values / number
             apart = np.bincount(logs.owner, others & (share > 0.5) & (share < 2)) == 0
             railed = (np.bincount(logs.owner, others) == 0) & (number > 0)
-            stand_ins.append(found & (apart & ~railed)[logs.owner])
-    for found in stand_ins:
+            sentinels.append(found & (apart & ~railed)[logs.owner])
+    for found in sentinels:
         if found.any():
             text = f"The value {values[found.argmax()]:.10g} in {{}} counts as missing"
             notes.add("sentinel", text, logs.where(found), "cell", found.sum(), name)
@@ -58,6 +51,6 @@ def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes)
 
 def _given(settings: ReadingSettings) -> list[float]:
     try:
-        return [float(part) for entry in settings.missing or () for part in entry.split(",")]
+        return list(map(float, listed(settings.missing)))
     except ValueError:
         raise CirlError(f"--missing takes numbers, not {settings.missing}. Text counts as missing anyway.") from None

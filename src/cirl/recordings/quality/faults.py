@@ -21,13 +21,13 @@ def missing_steps(values: list[np.ndarray], grid: Grid) -> tuple[np.ndarray, np.
 
 
 def frozen(values: np.ndarray, grid: Grid) -> np.ndarray:
-    """The recordings in which an otherwise lively channel holds one value, other than its floor or ceiling."""
-    highs, lows = np.fmax.reduceat(values, grid.starts), np.fmin.reduceat(values, grid.starts)
+    """The recordings in which a channel that changes elsewhere holds one value, other than its floor or ceiling."""
+    lows, highs = grid.extremes(values)
     flat, moving = (highs == lows) & (grid.sizes >= _LONG_ENOUGH), highs > lows
     if not (flat.any() and moving.any()):
         return np.zeros_like(flat)
-    lively = (np.diff(values[np.repeat(moving, grid.sizes)]) != 0).mean() > 0.5
-    return flat & lively & (lows != lows[moving].min()) & (highs != highs[moving].max())
+    changing = (np.diff(values[np.repeat(moving, grid.sizes)]) != 0).mean() > 0.5
+    return flat & changing & (lows != lows[moving].min()) & (highs != highs[moving].max())
 
 
 def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names: np.ndarray, notes: Notes) -> None:
@@ -35,7 +35,7 @@ def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names
     notes.add("gap", "Gaps too long to interpolate stay missing", names[gaps > 0], "step", gaps.sum())
     long = grid.sizes >= _LONG_ENOUGH
     for name, row, lacking in zip(channels, values, missing, strict=True):
-        highs, lows = np.fmax.reduceat(row, grid.starts), np.fmin.reduceat(row, grid.starts)
+        lows, highs = grid.extremes(row)
         notes.add("missing-values", "Missing, wholly or for long: {}", names[lacking > gaps], "recording", column=name)
         top, flat = np.fmax.reduce(highs), highs == lows
         if top == np.fmin.reduce(lows) and len(row) > 1:
@@ -66,10 +66,6 @@ def find_duplicates(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> n
     notes.add("duplicate", text, about["recording"].iloc[repeated], "recording")
     if len(repeated) and "label" in about:
         disputed = about["label"].iloc[repeated].groupby(duplicates[repeated]).transform("nunique").to_numpy() > 1
-        notes.add(
-            "duplicate-labels",
-            "Duplicates have different labels",
-            about["recording"].iloc[repeated[disputed]],
-            "recording",
-        )
+        names = about["recording"].iloc[repeated[disputed]]
+        notes.add("duplicate-labels", "Duplicates have different labels", names, "recording")
     return duplicates

@@ -14,7 +14,7 @@ from cirl.recordings.segmentation.grid import Grid
 from cirl.recordings.settings import ReadingSettings
 
 
-def fit_for_training(
+def screen(
     values: list[np.ndarray],
     grid: Grid,
     about: pd.DataFrame,
@@ -31,12 +31,8 @@ def fit_for_training(
             f"{about['source'][0]}: the ambient phase takes {baseline} steps, and the longest recording has "
             f"{grid.sizes.max()}. Shorten --baseline; --length and --window count the ambient phase too."
         )
-    notes.add(
-        "too-short",
-        "Recordings that end within the ambient phase were left out",
-        about["recording"][short],
-        "recording",
-    )
+    text = "Recordings that end within the ambient phase were left out"
+    notes.add("too-short", text, about["recording"][short], "recording")
     missing, gaps = faults.missing_steps(values, grid)
     kept = _with_values(gaps, grid, about, kept & ~short, notes)
     about = about[kept].reset_index(drop=True)
@@ -78,9 +74,8 @@ def _with_values(gaps: np.ndarray, grid: Grid, about: pd.DataFrame, kept: np.nda
         raise CirlError(
             f"{about['source'][0]}: most values are missing, in every recording. Check --time and --channels."
         )
-    notes.add(
-        "empty-recording", "Recordings that are mostly missing were left out", about["recording"][empty], "recording"
-    )
+    text = "Recordings that are mostly missing were left out"
+    notes.add("empty-recording", text, about["recording"][empty], "recording")
     return kept & ~empty
 
 

@@ -17,7 +17,7 @@ from cirl.recordings.time.resampling import Series
 
 _REPEAT = re.compile("(rep|replicate|repeat|repetition|take|subject|patient|participant)(id|no|nr|number)?")
 _CYCLE = re.compile("(cycle|ciclo|zyklus|siklus)(id|no|nr|num|number|index|count)?")
-_SHORTEST_CYCLE = 10  # a shorter one is a sweep of the electronics, and no exposure
+_SHORTEST_CYCLE = 10  # shorter cycles are sweeps of the electronics, not exposures
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,16 @@ def row_codes(logs: Logs, series: Series, name: str) -> tuple[np.ndarray, list[s
     codes = words.codes[series.rows]
     if (codes >= 0).all():
         return codes, words.values
-    places, counts = np.arange(len(codes)), series.stops - series.starts
+    places, counts = np.arange(len(codes)), series.sizes
     above = np.maximum.accumulate(np.where(codes >= 0, places, -1))
     below = np.minimum.accumulate(np.where(codes >= 0, places, len(codes))[::-1])[::-1]
     has_above, has_below = above >= np.repeat(series.starts, counts), below < np.repeat(series.stops, counts)
     after = codes[below.clip(max=len(codes) - 1)]
-    written_once = over(np.add, (codes >= 0) & (np.roll(codes, 1) == codes), series.starts, series.stops) == 0
+    written_once = series.count((codes >= 0) & (np.roll(codes, 1) == codes)) == 0
     slip = (below - above <= 3) & (~has_below | (after == codes[above]))
     codes = np.where(has_above & (np.repeat(written_once, counts) | slip), codes[above], codes)
-    return np.where(
-        ~has_above & has_below & (below - np.repeat(series.starts, counts) == 1), after, codes
-    ), words.values
+    blank_first_row = ~has_above & has_below & (below - np.repeat(series.starts, counts) == 1)
+    return np.where(blank_first_row, after, codes), words.values
 
 
 def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes, predicting: bool) -> Pieces:
@@ -61,7 +60,7 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, not
     if settings.marker:
         new |= _marked(logs, series, settings.marker, predicting)
     elif roles.recording is None and settings.recording != "none":
-        pauses = np.repeat(np.add.reduceat(series.paused, series.starts, dtype=int), series.stops - series.starts)
+        pauses = np.repeat(series.count(series.paused), series.sizes)
         new |= series.restarted | (series.paused & (pauses > 1)) | _changes(logs, series, roles, settings, notes)
     if settings.window:
         new |= series.paused
@@ -75,27 +74,25 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, not
 
 def _changes(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     changed = np.zeros(len(series.rows), bool)
-    counts = series.stops - series.starts
+    counts = series.sizes
     for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
         found = _lasting_changes(row_codes(logs, series, name or "")[0], name or "", logs, series, notes)
-        restless = (2 * over(np.add, found, series.starts, series.stops) > counts) & (counts > 20)
+        unsteady = (2 * series.count(found) > counts) & (counts > 20)
         if name == roles.label and roles.regression and len(counts) > 1:
-            found &= ~np.repeat(restless, counts)  # each file is a recording, with its mean as its target
-        elif restless.any() and name == roles.label and settings.window != "1":
-            mend = (
-                "--window to average it" if roles.regression else "--recording, or --window 1 if a row is a recording"
-            )
+            found &= ~np.repeat(unsteady, counts)  # each file is a recording, with its mean as its target
+        elif unsteady.any() and name == roles.label and settings.window != "1":
+            mend = "--window to average it" if roles.regression else "--recording, or --window 1 for a recording a row"
             question = f"the label '{name}' changes at almost every row. Add {mend}."
-            notes.doubt(series.names[restless.argmax()], question, "the log is one recording")
-            found &= ~np.repeat(restless, counts)
+            notes.doubt(series.names[unsteady.argmax()], question, "the log is one recording")
+            found &= ~np.repeat(unsteady, counts)
         changed |= found
     for name in logs.names:
         cycles = _CYCLE.fullmatch(bare(name)) and not settings.window
         if cycles or _REPEAT.fullmatch(bare(name)):
             found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
             found[series.starts] = True
-            usual = counts / over(np.add, found, series.starts, series.stops)
-            changed |= found & np.repeat(usual >= _SHORTEST_CYCLE if cycles else usual > 3, counts)
+            mean_run = counts / series.count(found)
+            changed |= found & np.repeat(mean_run >= _SHORTEST_CYCLE if cycles else mean_run > 3, counts)
     return changed
 
 
@@ -113,13 +110,13 @@ def _lasting_changes(codes: np.ndarray, name: str, logs: Logs, series: Series, n
 
 
 def _not_fragments(series: Series, first: np.ndarray, stop: np.ndarray, marked: bool) -> np.ndarray:
-    """Leave out what a slip of a row or two cuts off, and the lead-in before a log's first marker."""
+    """Which segments to keep: not those of a row or two, nor the lead-in before a log's first marker."""
     whole, sizes, owner = np.ones(len(first), bool), stop - first, series.holding(first)
     for at in np.flatnonzero(np.bincount(owner) > 1):
         part = slice(*np.searchsorted(owner, [at, at + 1]))
-        usual = np.quantile(sizes[part], 0.75)
-        whole[part] = (sizes[part] > 2) | (sizes[part] > usual / 4)
-        whole[part.start] &= not marked or sizes[part.start] >= usual / 2
+        typical = np.quantile(sizes[part], 0.75)
+        whole[part] = (sizes[part] > 2) | (sizes[part] > typical / 4)
+        whole[part.start] &= not marked or sizes[part.start] >= typical / 2
     return whole
 
 
@@ -166,14 +163,14 @@ def _by_phase(
     recovers = settings.learned.get("recovery", bool((follows & alone).any() and alone[exposed].mean() >= 0.5))
     recovery = follows & (onset == stop) & recovers
     stop[np.flatnonzero(follows & recovers) - 1] = onset[follows & recovers]
-    as_it_is = (exposures == 0) & new[first] & (predicting | (onset == stop))
-    stop[as_it_is] = series.stops[owner[as_it_is]]
-    kept = exposed | as_it_is
-    lost = ~kept & ~recovery & ~np.isin(owner, owner[as_it_is])
+    uncut = (exposures == 0) & new[first] & (predicting | (onset == stop))
+    stop[uncut] = series.stops[owner[uncut]]
+    kept = exposed | uncut
+    lost = ~kept & ~recovery & ~np.isin(owner, owner[uncut])
     text = "Rows that are not an ambient phase followed by an exposure were left out"
     notes.add("no-ambient", text, logs.where(series.rows[first[lost]]), "row", (stop - first)[lost].sum())
     text = "With no ambient phase before an exposure, the first steps stand for it"
-    notes.add("no-ambient", text, logs.where(series.rows[first[as_it_is]]), "file")
+    notes.add("no-ambient", text, logs.where(series.rows[first[uncut]]), "file")
     if not kept.any():
         question = f"no ambient phase in '{name}' comes before an exposure. Add --phase none."
         notes.doubt(logs.place, question, "the phases cut nothing")

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +18,6 @@ from cirl.recordings.recordings import some
 from cirl.recordings.segmentation.cutting import Pieces
 from cirl.recordings.settings import SECONDS, ReadingSettings
 from cirl.recordings.sheets import read_sheet
-from cirl.recordings.table import Source
 from cirl.recordings.time.clock import Clock
 from cirl.recordings.time.resampling import Series
 
@@ -48,9 +46,7 @@ class Exposures:
             if re.search(rf"\b({words})\b", words_of(column))
         }
         if "start" not in times:
-            times["start"] = next(
-                (column for column in sheet if kind_of(column) == "time" and column not in times.values()), ""
-            )
+            times["start"] = next((one for one in sheet if kind_of(one) == "time" and one not in times.values()), "")
         if not times["start"]:
             raise CirlError(f"{name}: has no column called start. Its columns are {some(sheet)}.")
         for column in sheet.keys() - times.values():
@@ -66,9 +62,7 @@ class Exposures:
         listed = rows_by_file(naming, whole_paths(logs))[1] if naming else [list(range(count))] * len(logs.sources)
         parts = {part: self._times(column, clock, settings, notes) for part, column in self.times.items()}
         if not naming and len(series.starts) > 1 and not (clock.dated and not np.isnan(parts["start"][1]).all()):
-            raise CirlError(
-                f"{self.name}: there are several logs. Add a column 'file' that says whose each exposure is."
-            )
+            raise CirlError(f"{self.name}: there are several logs. Add a column 'file' that names each exposure's log.")
 
         found: list[tuple[int, int, int, int]] = []
         for start, stop in zip(series.starts, series.stops, strict=True):
@@ -88,17 +82,11 @@ class Exposures:
                     first = max(np.searchsorted(position, position[onset] - baseline, "right") - 1, 0)
                     found.append((start + first, start + end, start + onset, row))
         if not found:
-            raise CirlError(
-                f"{self.name}: no exposure, with its ambient phase, lies within {logs.place}. Check the times."
-            )
+            raise CirlError(f"{self.name}: no exposure and its ambient phase lie within {logs.place}. Check the times.")
         firsts, stops, onsets, used = np.array(sorted(found)).T
         outside = [f"{self.name} row {row + 1}" for row in sorted(set(range(count)) - set(used))]
-        notes.add(
-            "exposure-outside",
-            "Exposures that do not lie within a log, ambient phase included, were left out",
-            outside,
-            "row",
-        )
+        text = "Exposures that do not lie within a log, ambient phase included, were left out"
+        notes.add("exposure-outside", text, outside, "row")
         known = pair([column for column in self.sheet if column not in self.times.values()], logs.metadata)
         return Pieces(
             firsts, stops, onsets, {name: [self.sheet[column][row] for row in used] for column, name in known.items()}
@@ -108,14 +96,9 @@ class Exposures:
         """Each cell as plain seconds, as seconds since 1970, and as a time of day: NaN for what it is not."""
         cells = self.sheet[column]
         unit = SECONDS.get(time_unit_in(column) or "", clock.unit)
-        plain = numbers_in(cells, Source(self.name, Path(self.name)), settings.decimal, notes).numbers * unit
-        dates = next(
-            (self.sheet[name] for name in self.sheet if kind_of(name) == "date" and name not in self.times.values()),
-            None,
-        )
-        stamps = read_stamps(
-            pa.array([f"{day} {cell}" for day, cell in zip(dates, cells, strict=True)] if dates else cells)
-        )
+        plain = numbers_in(cells, self.name, settings.decimal, notes) * unit
+        dates = [self.sheet[name] for name in self.sheet if kind_of(name) == "date" and name not in self.times.values()]
+        stamps = read_stamps(pa.array([" ".join(parts) for parts in zip(*dates[:1], cells, strict=True)]))
         # Of the two orders of day and month, the one that falls on the logs' days.
         days = max(stamps.days, key=lambda days: np.isin(days, clock.days).sum())
         return np.stack(
@@ -127,6 +110,6 @@ def _on_the_clock(times: np.ndarray, seconds: np.ndarray, dated: bool) -> np.nda
     plain, stamped, of_day = times
     if dated:
         plain = np.where(plain < 1e8, plain + seconds[0], plain)  # since the log began
-    # A time of day is its first coming since an hour before the log began.
+    # A time of day means its first occurrence, counted from an hour before the log began.
     of_day = seconds[0] - 3600 + (of_day - seconds[0] + 3600) % DAY
     return np.where(np.isnan(plain), np.where(np.isnan(stamped) | (not dated), of_day, stamped), plain)

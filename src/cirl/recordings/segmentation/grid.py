@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Grid:
     weight: np.ndarray
     """How far towards the next row; NaN in a gap."""
     sizes: np.ndarray
-    """Steps in each recording. The next three go with it."""
+    """Steps in each recording. `piece`, `first` and `stop` also have a value for each."""
     piece: np.ndarray
     first: np.ndarray
     stop: np.ndarray
@@ -64,22 +65,17 @@ class Grid:
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """A view for each recording, along the last axis."""
-        return [
-            values[..., start : start + size]
-            for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
-        ]
+        return [values[..., start:stop] for start, stop in pairwise([0, *np.cumsum(self.sizes).tolist()])]
+
+    def extremes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest value in each recording."""
+        return np.fmin.reduceat(values, self.starts), np.fmax.reduceat(values, self.starts)
 
     def part(self, recordings: np.ndarray, offsets: np.ndarray, sizes: np.ndarray) -> "Grid":
         """These steps of these recordings, as recordings."""
         steps = ranges(self.starts[recordings] + offsets, sizes)
-        return Grid(
-            self.left[steps],
-            self.weight[steps],
-            sizes,
-            self.piece[recordings],
-            self.first[recordings],
-            self.stop[recordings],
-        )
+        piece, first, stop = self.piece[recordings], self.first[recordings], self.stop[recordings]
+        return Grid(self.left[steps], self.weight[steps], sizes, piece, first, stop)
 
 
 def lay_out(series: Series, pieces: Pieces, baseline: int, channels: int) -> Grid:
@@ -113,9 +109,8 @@ def lay_out(series: Series, pieces: Pieces, baseline: int, channels: int) -> Gri
     weight = np.divide(offset, apart, out=np.zeros(len(left)), where=(apart > 0) & (offset > near) & ~at_next)
     bridged = (SHORT_GAP + 1.5) * np.maximum(series.spacing[series.holding(pieces.first)], 1)
     weight[((weight > 0) & (apart > np.repeat(bridged, sizes))) | (offset < -1.25)] = np.nan
-    return Grid(
-        rows[left + at_next], weight, sizes, np.arange(len(sizes)), np.maximum(pieces.first, pieces.onset), pieces.stop
-    )
+    exposed = np.maximum(pieces.first, pieces.onset)
+    return Grid(rows[left + at_next], weight, sizes, np.arange(len(sizes)), exposed, pieces.stop)
 
 
 def windows(grid: Grid, series: Series, size: int, notes: Notes, predicting: bool) -> Grid:

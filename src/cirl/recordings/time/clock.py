@@ -59,9 +59,8 @@ def read_clock(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: 
         if name is None or column is None:
             continue
         worded = column.worded | ((column.numbers > 1.99e13) & (column.numbers < 2.1e13))  # 20240314100000
-        as_text = (2 * np.bincount(table.owner, worded) > np.bincount(table.owner, worded | ~np.isnan(column.numbers)))[
-            table.owner
-        ]
+        filled = np.bincount(table.owner, worded | ~np.isnan(column.numbers))
+        as_text = (2 * np.bincount(table.owner, worded) > filled)[table.owner]
         if not as_text.all():
             first = str(column.cells[int(np.isnan(column.numbers).argmin())])
             heading = f"{spelt[name]} ({first})" if time_unit_in(first) else spelt[name]  # as in `500 ms`
@@ -80,10 +79,10 @@ def read_clock(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: 
             clock.seconds[rows][stopwatch & np.isnan(days[0, rows])] /= 60
             zone[rows], of_day[rows] = stamps.zone, as_text
 
-    clock.days, settled = _in_their_order(days, logs, settings, notes, clock)
+    clock.days, settled = _day_or_month_first(days, logs, settings, notes, clock)
     clock.days[absolute & np.isnan(clock.days)] = clock.seconds[absolute & np.isnan(clock.days)] // DAY
     if of_day.any():
-        # In a dated log, a row with a time and no date has no place.
+        # In a dated log, a row with a time and no date cannot be placed.
         in_dated_log = of_day & (np.bincount(logs.owner, ~np.isnan(clock.days)) > 0)[logs.owner]
         by_row = clock.date_column not in logs.metadata
         clock.seconds += np.where(in_dated_log, clock.days * DAY - zone, 0)
@@ -134,7 +133,7 @@ def _guessed_unit(steps: np.ndarray, name: str, place: str, settings: ReadingSet
     return "ms"
 
 
-def _in_their_order(
+def _day_or_month_first(
     days: np.ndarray, logs: Logs, settings: ReadingSettings, notes: Notes, clock: Clock
 ) -> tuple[np.ndarray, bool]:
     """Choose day first or month first: by each file's own dates, else the option, else the other files'."""
@@ -145,9 +144,7 @@ def _in_their_order(
     leaps = np.abs(np.diff(days, append=days[:, -1:])) > 1
     leaps[:, logs.firsts - 1] = False
     day_first, month_first = (np.bincount(logs.owner, row) > 0 for row in leaps)
-    lean = np.sign(
-        np.where(lean != 0, lean, month_first.astype(int) - day_first)
-    )  # a log runs from one day to the next
+    lean = np.sign(np.where(lean != 0, lean, month_first.astype(int) - day_first))  # a log skips no days
     order = settings.dates or settings.learned.get("dates")
     if settings.dates and (wrong := lean == (-1 if order == "day-first" else 1)).any() and not notes.guessing:
         raise CirlError(f"{logs.sources[wrong.argmax()].name}: its dates do not fit --dates {order}. Leave that out.")
@@ -160,11 +157,8 @@ def _in_their_order(
         if by_month or (day_first & (lean == 0)).any():
             notes.doubt(place, f"{question} day-first or month-first.", "the day is first")
         else:
-            notes.add(
-                "date-order",
-                "Dates can be read day first or month first, so files are not put in order; see --dates",
-                [place],
-            )
+            text = "Dates can be read day first or month first, so files are not put in order; see --dates"
+            notes.add("date-order", text, [place])
     chosen = np.where(lean != 0, lean > 0, order != "month-first")[logs.owner]
     return np.where(chosen, days[0], days[1]), len(np.unique(days[0, open_rows])) < 2
 

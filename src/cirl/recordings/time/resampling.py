@@ -23,7 +23,7 @@ class Series:
     """Rows in order of time. A series is a file, or one recording of a long table."""
 
     rows: np.ndarray
-    """Their places in the logs. The next four go with them."""
+    """Their places in the logs. `seconds`, `position`, `paused` and `restarted` have a value for each."""
     seconds: np.ndarray
     position: np.ndarray
     """Steps of the grid since the series began."""
@@ -39,6 +39,14 @@ class Series:
     @property
     def stops(self) -> np.ndarray:
         return np.r_[self.starts[1:], len(self.rows)]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.stops - self.starts
+
+    def count(self, rows: np.ndarray) -> np.ndarray:
+        """How many rows of each series are under this mask."""
+        return np.add.reduceat(rows, self.starts, dtype=int)
 
     def holding(self, places: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, places, "right") - 1
@@ -81,13 +89,13 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
         spacing = (seconds[stops - 1] - seconds[starts]) / np.maximum(stops - starts - 1, 1)
         for at in np.flatnonzero((least <= 0) | (most > 1.5 * least)):
             part = slice(starts[at], stops[at])
-            order, seconds[part], spacing[at] = _mended(seconds[part], names[at], notes)
+            order, seconds[part], spacing[at] = _monotonic(seconds[part], names[at], notes)
             rows[part] = rows[part][order]
         spacing[~(spacing > 0)] = np.nan
-        step = step or _usual_step(spacing)
-    unpaced = np.isnan(spacing)
+        step = step or _median_step(spacing)
+    clockless = np.isnan(spacing)
     if step and (clock.name or settings.time not in (None, "none")):
-        lacking = [names[at] for at in np.flatnonzero(unpaced & (stops - starts > 1))]
+        lacking = [names[at] for at in np.flatnonzero(clockless & (stops - starts > 1))]
         notes.add("no-clock", "With no running clock, each row was taken for one step", lacking, "file")
         other = [names[at] for at in np.flatnonzero(np.abs(spacing / step - 1) > 0.05)]
         notes.add("other-rate", f"Other sample rates were brought to a step of {step:g} s", other, "file")
@@ -95,10 +103,10 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
     counts = stops - starts
     by_row = (np.arange(len(rows)) - np.repeat(starts, counts)) / (every or 1)
     by_time = (seconds - np.repeat(seconds[starts], counts)) / (step or 1)
-    position = np.where(np.repeat(unpaced, counts), by_row, by_time)
+    position = np.where(np.repeat(clockless, counts), by_row, by_time)
     spacing = np.nan_to_num(spacing / (step or 1), nan=1)
-    apart, usual = np.diff(position, prepend=0), np.repeat(spacing.clip(1), counts)
-    excess = np.where(apart > PAUSE * usual, apart - _SHORTENED * usual, 0).round()
+    apart, interval = np.diff(position, prepend=0), np.repeat(spacing.clip(1), counts)
+    excess = np.where(apart > PAUSE * interval, apart - _SHORTENED * interval, 0).round()
     shortened = np.cumsum(excess)
     position = (position - (shortened - np.repeat(shortened[starts], counts))).round(4)
     return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step)
@@ -110,9 +118,8 @@ def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[n
         return rows, starts, [logs.sources[source].name for source in logs.owner[rows[starts]]]
     words = logs.words(roles.recording)
     # A blank continues the recording above, as under a merged cell.
-    known = np.maximum.accumulate(
-        np.where((words.codes >= 0) | (np.diff(logs.owner, prepend=-1) > 0), np.arange(len(logs.owner)), 0)
-    )
+    written = (words.codes >= 0) | (np.diff(logs.owner, prepend=-1) > 0)
+    known = np.maximum.accumulate(np.where(written, np.arange(len(written)), 0))
     keys = np.stack([logs.owner, words.codes[known]])
     # Each class may count its trials from 1.
     if roles.label in logs.names and roles.phase is None and not roles.regression:
@@ -127,22 +134,19 @@ def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[n
         changed = np.diff(keys[:, rows], prepend=-2).any(axis=0)
     starts = np.flatnonzero(changed)
     ids = [*words.values, ""]
-    return (
-        rows,
-        starts,
-        [f"{logs.sources[source].name}#{ids[code]}".rstrip("#") for source, code in keys[:2, rows[starts]].T],
-    )
+    names = [f"{logs.sources[source].name}#{ids[code]}".rstrip("#") for source, code in keys[:2, rows[starts]].T]
+    return rows, starts, names
 
 
 def _without_slips(labels: np.ndarray, keys: np.ndarray, logs: Logs, notes: Notes) -> np.ndarray:
-    """The labels, but for one that a single row of a longer recording has: that takes the recording's usual label."""
+    """The labels, with one that only a single row of a longer recording has replaced by the recording's commonest."""
     cells = pd.DataFrame({"file": keys[0], "recording": keys[1], "label": labels})
     counts = cells.groupby([*cells])["label"].transform("size")
-    usual = counts.groupby([*keys]).transform("idxmax").to_numpy()
-    slips = (counts.to_numpy() == 1) & (counts.to_numpy()[usual] > 3)
+    mode = counts.groupby([*keys]).transform("idxmax").to_numpy()
+    slips = (counts.to_numpy() == 1) & (counts.to_numpy()[mode] > 3)
     text = "Lone labels that differ from the rest of their recording were taken for slips"
     notes.add("label-slip", text, logs.where(slips), "cell", slips.sum())
-    return np.where(slips, labels[usual], labels)
+    return np.where(slips, labels[mode], labels)
 
 
 def _restarts(seconds: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -161,8 +165,8 @@ def _restarts(seconds: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np
     return restarted
 
 
-def _mended(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, np.ndarray, float]:
-    """The order of the rows, times that rise in that order, and the usual time between rows."""
+def _monotonic(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, np.ndarray, float]:
+    """The order of the rows, times that rise in that order, and the typical time between rows."""
     order, gaps = np.arange(len(seconds)), np.diff(seconds)
     if np.count_nonzero(gaps < 0) > max(1, 0.3 * np.count_nonzero(gaps)) or (gaps <= 0).all():
         if gaps.any():
@@ -182,16 +186,18 @@ def _mended(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray, n
     if not (gaps > 0).any():
         return order, seconds, np.nan
     tick = np.quantile(gaps[gaps > 0], 0.5, method="lower")
-    usual = gaps[(gaps > tick / 2) & (gaps <= 1.5 * tick)].mean()
+    interval = gaps[(gaps > tick / 2) & (gaps <= 1.5 * tick)].mean()
     if (gaps == 0).mean() > 0.2:  # several rows to a tick of a coarse clock
         ticks = np.flatnonzero(gaps > 0)
-        usual /= np.diff(ticks).mean() if len(ticks) > 1 else len(seconds) / 2
-        gaps = np.where(gaps > 1.5 * tick, gaps - tick + usual, usual)
-    gaps = np.where(gaps < 0, usual, gaps)
-    return order, seconds if np.array_equal(gaps, np.diff(seconds)) else seconds[0] + np.r_[0, np.cumsum(gaps)], usual
+        interval /= np.diff(ticks).mean() if len(ticks) > 1 else len(seconds) / 2
+        gaps = np.where(gaps > 1.5 * tick, gaps - tick + interval, interval)
+    gaps = np.where(gaps < 0, interval, gaps)
+    if not np.array_equal(gaps, np.diff(seconds)):
+        seconds = seconds[0] + np.r_[0, np.cumsum(gaps)]
+    return order, seconds, interval
 
 
-def _usual_step(spacing: np.ndarray) -> float | None:
+def _median_step(spacing: np.ndarray) -> float | None:
     if np.isnan(spacing).all():
         return None
     step = float(np.nanquantile(spacing, 0.5, method="lower"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cirl.errors import CirlError
 from cirl.output import ANSWERS
-from cirl.recordings import limits
+from cirl.recordings.formats.input_file import read_bytes
 from cirl.recordings.formats.reader import TableReader
 from cirl.recordings.formats.registry import SUFFIXES
 from cirl.recordings.notes import Ambiguity, Notes
@@ -15,7 +15,7 @@ from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Table
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_COMPANIONS = (".bmelabelinfo", ".bmeconfig", ".toml", ".md", ".cirl")
+_COMPANIONS = (".bmelabelinfo", ".bmeconfig", "info.labels", ".toml", ".md", ".cirl")
 _REPORT = {"report.html", "results.json"}
 _OWN_OUTPUT = "Answers and reports that cirl wrote were passed over"
 _HIDDEN = (".", "~$", "__MACOSX")
@@ -34,7 +34,10 @@ def read_tables(
             if ANSWERS.matches(data):
                 notes.add("own-output", _OWN_OUTPUT, [name], "place")
                 continue
-            parts = reader.parse(name, file, data) if data and not data.isspace() else None
+            if not data or data.isspace():
+                notes.empty([name])
+                continue
+            parts = reader.parse(name, file, data)
         except CirlError as error:
             if isinstance(error, Ambiguity) or (name in roots and not notes.guessing):
                 raise
@@ -42,9 +45,7 @@ def read_tables(
             cause = str(error).removeprefix(name).lstrip(":, ").rstrip(".")
             notes.add("unreadable-file", f"Passed over, since the file {cause}", [name], "file")
             continue
-        if parts is None:
-            notes.empty([name])
-        elif not parts:
+        if parts is not None and not parts:
             notes.add("no-data", "Files with no rows of numbers were passed over", [name], "file")
         reader.add(parts or [])
         if progress:
@@ -53,22 +54,6 @@ def read_tables(
     if not tables:
         raise failures[0] if failures else CirlError(f"{files[0][0]}: is empty, or holds no rows of numbers.")
     return tables
-
-
-def read_bytes(name: str, file: Path) -> bytes:
-    try:
-        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 (twice as fast on tiny files)
-            size = os.fstat(stream.fileno()).st_size
-            limits.check_size(name, size)
-            if size:
-                return stream.readall()
-            chunks = []  # a pipe has no size, and may have no end
-            while chunk := stream.read(2**20):
-                chunks.append(chunk)
-                limits.check_size(name, size := size + len(chunk))
-            return b"".join(chunks)
-    except OSError as error:
-        raise CirlError(f"{name}: cannot be opened ({error.strerror}).") from error
 
 
 def _files_under(roots: list[str], settings: ReadingSettings, notes: Notes) -> list[tuple[str, Path]]:

@@ -4,6 +4,7 @@ from cirl.errors import CirlError
 
 FILE_BYTES = 2**30
 COLUMNS = 2048
+LINES_ABOVE_HEADER = 10_000
 JSON_DEPTH = 32
 GRID_VALUES = 250_000_000
 

@@ -52,7 +52,7 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
     """Read text in memory just as `read` would read a file that holds it."""
     chosen, notes = ReadingSettings.of(settings), Notes(guessing=predicting)
     reader = TableReader(chosen, notes)
-    reader.add(reader.parse(name, Path(name), text))
+    reader.add(reader.parse(name, Path(name), text) or [])
     if not (tables := reader.tables()):
         raise CirlError(f"{name}: is empty, or holds no rows of numbers.")
     return from_tables(tables, chosen, notes, predicting)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import distinct, tidy
-from cirl.recordings.files import read_bytes
-from cirl.recordings.formats.text.dialect import CELL, COMMENT, cleaned, decode, separator_of, unquoted
+from cirl.recordings.formats.input_file import read_bytes
+from cirl.recordings.formats.text.decoding import cleaned, decode
+from cirl.recordings.formats.text.dialect import CELL, COMMENT, separator_of, unquoted
 from cirl.recordings.settings import ReadingSettings
 
 

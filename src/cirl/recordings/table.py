@@ -45,6 +45,11 @@ class Column:
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return cls(cells, numbers, np.zeros(len(cells), bool))
 
+    @classmethod
+    def of_texts(cls, cells: pa.Array) -> "Column":
+        """Names, even where they look like numbers."""
+        return cls(cells, np.full(len(cells), np.nan), np.ones(len(cells), bool))
+
     @cached_property
     def is_numeric(self) -> bool:
         return not self.worded.any() or self.worded.sum() < np.count_nonzero(~np.isnan(self.numbers))

@@ -118,16 +118,6 @@ def test_a_serial_capture_loses_its_junk_and_nothing_else():
     np.testing.assert_allclose(recordings.X[0][0], np.arange(20, 40) / 100)
 
 
-def test_labview(log, holds):
-    table = log(humidity=None)
-    blocks = "LabVIEW Measurement\t\nSeparator\tTab\nDate\t2024/03/01\n***End_of_Header***\t\n\t\nChannels\t2\t\t\n"
-    blocks += "Samples\t12\t12\t\nX0\t0,0E+0\t0,0E+0\t\nDelta_X\t1,0\t1,0\t\n***End_of_Header***\t\t\t\n"
-    rows = table.to_csv(sep="\t", decimal=",", header=False, index=False)
-    recordings = read_text(f"{blocks}X_Value\tMQ2\tMQ3\tComment\n{rows}")
-    holds(recordings, table)
-    assert recordings.step_seconds == 1
-
-
 def test_a_row_of_units_gives_the_time_its_unit(log):
     head, *rows = lines_of(log(time=np.arange(12) * 5))
     assert read_text("\n".join([head, "ms,V,V,%", *rows])).step_seconds == 0.005

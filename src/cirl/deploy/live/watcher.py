@@ -11,7 +11,8 @@ from cirl.deploy.live.rows import RowParser
 from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.recordings.formats.text.dialect import CELL, cleaned
+from cirl.recordings.formats.text.decoding import cleaned
+from cirl.recordings.formats.text.dialect import CELL
 from cirl.recordings.formats.text.header import Header
 from cirl.recordings.segmentation.cutting import holds_marker
 from cirl.recordings.settings import ReadingSettings

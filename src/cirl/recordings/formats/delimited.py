@@ -3,16 +3,19 @@
 import re
 from itertools import zip_longest
 
+from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded
 from cirl.recordings.formats.input_file import InputFile
 from cirl.recordings.formats.text.body import Body
 from cirl.recordings.formats.text.damage import without_cut_off_end
+from cirl.recordings.formats.text.decoding import is_binary
 from cirl.recordings.formats.text.dialect import (
     CELL,
     COMMENT,
     as_text,
     cells_of,
-    first_lines,
+    likely_rows,
+    sample_lines,
     separator_of,
     unquoted,
     unwrapped,
@@ -27,6 +30,10 @@ _QUOTED_WHOLE = re.compile(r'(?:"(?=[^"\n]*[,;])[^"\n]*";*\n){3}')
 
 
 def read(file: InputFile) -> list[Body]:
+    if is_binary(file.text):
+        packed = file.data.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc", b"Rar!"))
+        mend = "Unpack it." if packed else "Save it as CSV, or give its --encoding if it is text."
+        raise CirlError(f"{file.name}: is a binary file of a kind that cirl does not read. {mend}")
     return bodies_in(file, file.text)
 
 
@@ -40,9 +47,9 @@ def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[
     if _QUOTED_WHOLE.match(text):
         text = re.sub(r'(?m)^"|";*$', "", text)
     if settings.sensor_rows:
-        separator = separator or separator_of([line[0] for line in first_lines(text)], settings)
+        separator = separator or separator_of(likely_rows(sample_lines(text)), settings)
         text, separator = _transposed(text, separator), CELL
-    known = like and like.text.endswith("\n") and text.startswith(like.text)
+    known = like and like.text.endswith("\n") and not like.skipped and text.startswith(like.text)
     if not known and separator is None and (rows := named_values_as_rows(text)):
         text, separator = rows, CELL
     header = like if known else find_header(source.name, text, settings, separator)
@@ -51,6 +58,7 @@ def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[
     if header.short and not known:
         question = "the rows hold more values than the header has names. Mend it, or give the right --separator."
         notes.doubt(source.name, question, "the names belong to the first columns")
+    source.metadata = header.metadata | source.metadata
     notes.add("above-header", "Rows of numbers above the header were left out", [source.name], "row", header.skipped)
     rows = without_cut_off_end(source, text[len(header.text) :], header.separator, notes)
     if '"' in rows and header.separator != CELL:

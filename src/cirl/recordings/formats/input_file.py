@@ -1,16 +1,18 @@
 """A file as every format's reader gets it."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.formats.text.dialect import cleaned, decode
+from cirl.recordings.formats.text.decoding import cleaned, decode
 from cirl.recordings.formats.text.header import Header
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
@@ -38,6 +40,22 @@ class InputFile:
         return cleaned(decode(self.name, data, self.settings.encoding))
 
 
+def read_bytes(name: str, file: Path) -> bytes:
+    try:
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 (twice as fast on tiny files)
+            size = os.fstat(stream.fileno()).st_size
+            limits.check_size(name, size)
+            if size:
+                return stream.readall()
+            chunks = []  # a pipe has no size, and may have no end
+            while chunk := stream.read(2**20):
+                chunks.append(chunk)
+                limits.check_size(name, size := size + len(chunk))
+            return b"".join(chunks)
+    except OSError as error:
+        raise CirlError(f"{name}: cannot be opened ({error.strerror}).") from error
+
+
 @contextmanager
 def unreadable_as(name: str, kind: str) -> Iterator[None]:
     """Turn a parser's failure into a message. The parsers raise many types, and Rust's panics are no `Exception`."""
@@ -47,7 +65,7 @@ def unreadable_as(name: str, kind: str) -> Iterator[None]:
         raise
     except BaseException as error:
         cause = str(error).partition("\n")[0][:120]
-        raise CirlError(f"{name}: cannot be read as {kind} ({cause}). It may be cut off: save it again.") from error
+        raise CirlError(f"{name}: cannot be read as {kind} ({cause}). Save it again.") from error
 
 
 def check_unpacked_size(name: str, data: bytes) -> None:

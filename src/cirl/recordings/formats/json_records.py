@@ -1,13 +1,12 @@
 """JSON and JSON Lines."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
 from cirl.errors import CirlError
 from cirl.recordings.formats.input_file import InputFile
 from cirl.recordings.formats.tables.record_tables import record_tables
-from cirl.recordings.formats.tables.records import recordings_in, too_deep
+from cirl.recordings.formats.tables.records import lenient_json, recordings_in, too_deep
 from cirl.recordings.table import Table
 
 
@@ -18,7 +17,7 @@ def read(file: InputFile) -> list[Table]:
 def parse_json(file: InputFile) -> Any:
     """One document, or the list of a file's one-line documents."""
     try:
-        return json.loads(file.text)
+        return lenient_json(file.text)
     except RecursionError:
         raise too_deep(file.name) from None
     except ValueError as error:
@@ -26,7 +25,7 @@ def parse_json(file: InputFile) -> Any:
         parsed = {}
         for number, line in lines.items():
             with suppress(ValueError, RecursionError):
-                parsed[number] = json.loads(line.strip().rstrip(","))
+                parsed[number] = lenient_json(line.strip().rstrip(","))
         records = [record for record in parsed.values() if isinstance(record, dict | list)]
         if 2 * len(records) < len(lines) or not records:
             raise CirlError(f"{file.name}: is not valid JSON ({error}). Mend it there.") from error

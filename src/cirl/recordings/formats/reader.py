@@ -27,8 +27,8 @@ class TableReader:
         self._waiting: list[Body] = []
         self._characters = 0
 
-    def parse(self, name: str, path: Path, content: bytes | str) -> list[Body | Table]:
-        """What one file holds. Raises `CirlError` where it cannot be read."""
+    def parse(self, name: str, path: Path, content: bytes | str) -> list[Body | Table] | None:
+        """What one file holds, or None if it is read along with another. Raises `CirlError` where it cannot be read."""
         settings, header = self._settings, self._waiting[-1].header if self._waiting else None
         if isinstance(content, str):
             content, settings = content.encode(errors="replace"), settings.model_copy(update={"encoding": "utf-8"})
@@ -54,6 +54,10 @@ class TableReader:
             table, notes = (part, Notes()) if isinstance(part, Table) else part.result()
             self._notes.extend(notes)
             tables += [pivoted(with_json_cells_opened(table, self._settings, self._notes))] if len(table) else []
+        if listings := _edge_impulse_listings(tables):
+            from cirl.recordings.formats.edge_impulse import with_listed_labels
+
+            tables = with_listed_labels(tables, listings)
         return tables
 
     def _flush(self) -> None:
@@ -65,3 +69,12 @@ class TableReader:
         notes = Notes(self._notes.guessing)  # its own, so that problems come in the files' order
         table = parse_bodies(bodies, self._settings, notes)
         return (finish(table, bodies, self._settings, notes) if (finish := bodies[0].finish) else table), notes
+
+
+def _edge_impulse_listings(tables: list[Table]) -> list[Path]:
+    """The `info.labels` beside these files or one folder up, the nearer last."""
+    folders = {os.path.split(source.file)[0] for table in tables for source in table.sources}
+    listings = [Path(folder).absolute().joinpath(up, "info.labels") for up in ("..", ".") for folder in sorted(folders)]
+    return [
+        listing for listing in dict.fromkeys(Path(os.path.normpath(each)) for each in listings) if listing.is_file()
+    ]

@@ -25,10 +25,26 @@ class Format(NamedTuple):
 # The first that fits is taken. Content comes before the suffix, since names such as `.XLS` and `.txt` often mislead.
 FORMATS = (
     Format("parquet", (".parquet", ".pq"), magic=rb"PAR1"),
-    Format("numpy_arrays", (".npz",), magic=rb"(?s)PK\x03\x04.{,296}\.npy"),
+    Format("numpy_arrays", (".npz", ".npy"), magic=rb"(?s)\x93NUMPY|PK\x03\x04.{,296}\.npy"),
+    Format("matlab", (".mat",), magic=rb"MATLAB \d\.\d MAT-file"),
     Format("workbook", magic=rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    Format("edge_impulse", (".cbor",), rb"(?s)[\xa1-\xbf].{,2000}gpayload", r'\A\s*\{(?s:.*)"interval_ms"'),
     Format("bosch", (".bmerawdata",), signature=r'"rawDataBody"'),
-    Format("edge_impulse", signature=r'\A\s*\{(?s:.*)"interval_ms"'),
+    Format("labview", signature=r"""\A[\s"]*LabVIEW Measurement"""),
+    Format("sensirion", (".edf",), signature=r"""\A[\s"]*# ?EdfVersion"""),
+    Format("arff", (".arff",), signature=r"(?i)\A(?:\s|%.*\n)*@relation\s"),
+    Format("ts", (".ts",), signature=r"(?i)\A(?:\s|[#%].*\n)*@problemName\s"),
+    Format(
+        "libsvm",
+        (".libsvm", ".svm"),
+        signature=r"\A(?:\s|#.*\n)*[-+\w.]+(?:;[-+\w.]*)?[ \t]+[1-9]?\d?\d:[-+.\de]+[ \t]+\d+:[-+.\de]+\s",
+    ),
+    Format("home_assistant", signature=r"entity_id[\s\",;]+state[\s\",;]+last_changed"),
+    Format("home_assistant", signature=r'\A\s*\[\s*\[\s*\{(?s:.*)"last_changed"'),
+    Format("influxdb", signature=r"result\W+table\W.{,1000}\b_time\b"),
+    Format("influxdb", signature=r"_time\W+_value\W+_field\b"),
+    Format("influxdb", (".lp",), signature=r"\A(?:\s|#.*\n|CREATE .*\n)*[^\s=,]\S* [^\s=]+=\S+ \d{10,19}\n"),
+    Format("plx_daq", signature=r"LABEL,(?s:.*)\bDATA,"),
     Format("thingspeak", signature=r'\A\s*\{(?s:.*)"feeds"'),
     Format("json_records", (".json",), signature=r'\A\s*(\{\s*["}]|\[\s*[\[{\]]|\[[-\d\s.,e]*\]\s*(\n|$))'),
     Format("json_records", (".jsonl", ".ndjson"), signature=r'\n\{".*\}\s*\n\{".*\}\s*\n\{"'),  # after a greeting
@@ -54,5 +70,5 @@ def format_of(file: InputFile) -> str:
     return _BY_SUFFIX.get(f".{file.name.rpartition('.')[2].lower()}", "delimited")
 
 
-def reader_for(file: InputFile) -> Callable[[InputFile], list[Body | Table]]:
+def reader_for(file: InputFile) -> Callable[[InputFile], list[Body | Table] | None]:
     return import_module(f"{__package__}.{format_of(file)}").read

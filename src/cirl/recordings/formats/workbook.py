@@ -39,6 +39,8 @@ def sheets_of(name: str, data: bytes, wanted: str | None) -> dict[str, str]:
     """A workbook's sheets, as text that `CELL` separates."""
     with unreadable_as(name, "a workbook"):
         check_unpacked_size(name, data)
+        if data.startswith(b"PK") and not re.search(rb"xl/|mimetype", data):
+            raise CirlError(f"{name}: is a ZIP archive, and no workbook. Unpack it.")
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         titles = [title for title in book.sheet_names if wanted is None or folded(title) == folded(wanted)]
         if not titles:

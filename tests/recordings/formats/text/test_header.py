@@ -46,3 +46,78 @@ def test_a_wide_file_with_no_names_may_have_a_row_a_sensor():
     text = "\n".join(",".join(map(str, row)) for row in np.tile(VALUES.T[:2], 10))
     with pytest.raises(CirlError, match="--sensor-rows"):
         read_text(text)
+
+
+@pytest.mark.parametrize(
+    "status", ["Still idle after {} seconds - polling again...", "Battery: {}", "Cycle {}", "WiFi lost, retry {}, wait"]
+)
+@pytest.mark.parametrize("separator", [",", " ", ";"])
+@pytest.mark.parametrize("many", [8, 60])
+def test_status_lines_may_outnumber_the_rows(status, separator, many):
+    lines = [f"{row}\n" + "".join(status.format(n) + "\n" for n in range(many)) for row in rows("{},{},{}").split()]
+    text = "MQ2,MQ3,RH\n" + "".join(lines)
+    np.testing.assert_array_equal(read_text(text.replace(",", separator)).X[0], VALUES.T[:2])
+
+
+@pytest.mark.parametrize(
+    ("banner", "separator"),
+    [
+        ("Gas sensor ready", " "),
+        ("Heating, please wait, one minute", ","),
+        ("Hello, world!", ","),
+        ("Starting up now", " "),
+    ],
+)
+def test_a_banner_is_no_header(banner, separator):
+    body = rows(separator.join(["{}"] * 3))
+    assert read_text(f"{banner}\n{body}", channels="*").channels == ("column 1", "column 2", "column 3")
+    assert read_text(f"MQ2,MQ3,RH\n{banner}\n".replace(",", separator) + body).channels == ("MQ2", "MQ3")
+
+
+@pytest.mark.parametrize("header", ["Nose,mk two", "a,b,c,d,e"])
+def test_columns_override_a_header_of_another_width(header):
+    np.testing.assert_array_equal(read_text(f"{header}\n{rows('{},{},{}')}", columns="MQ2,MQ3,RH").X[0], VALUES.T[:2])
+
+
+@pytest.mark.parametrize("line", ["No news yet", "setting {0} = {0}", "Key{0},{0}"])
+def test_a_long_banner(line):
+    banner = "".join(line.format(n) + "\n" for n in range(700))
+    np.testing.assert_array_equal(read_text(f"{banner}MQ2,MQ3,RH\n{rows('{},{},{}')}").X[0], VALUES.T[:2])
+
+
+def test_the_limit_of_lines_above_a_header_is_named():
+    with pytest.raises(CirlError, match="first 10,000 lines"):
+        read_text("No news yet\n" * 10_100 + rows("{},{},{}"))
+
+
+@pytest.mark.parametrize(
+    "line", ["Sample Type,rose", "Sample Type:,rose,", "# Sample Type: rose", "Sample Type = rose"]
+)
+def test_a_line_above_the_header_can_be_the_label(line):
+    recordings = read_text(f"Export\n{line}\nRH,50\nMQ2,MQ3,RH\n{rows('{},{},{}')}", label="sample type")
+    assert list(recordings.y) == ["rose"]
+    np.testing.assert_array_equal(recordings.confounders.iloc[0, 0], VALUES.T[2])
+
+
+@pytest.mark.parametrize("row", [0, 5])
+@pytest.mark.parametrize("form", ["{},inf,{}", "{},see note,{}", "{},1500.5,{},door opened"])
+def test_one_odd_cell_costs_only_itself(row, form):
+    lines = rows("{},{},{}").split()
+    lines[row] = form.format(*VALUES[row, ::2])
+    np.testing.assert_array_equal(read_text("\n".join(["MQ2,MQ3,RH", *lines, ""])).X[0][0], VALUES.T[0])
+
+
+@pytest.mark.parametrize("form", ['{{"MQ2":{},"MQ3":{}}}', '7,"{{""MQ2"":{},""MQ3"":{}}}"'])
+def test_one_odd_value_in_json_costs_only_itself(form):
+    lines = [form.format(a, {3: "inf", 7: "nan"}.get(at, b)) for at, (a, b, _) in enumerate(VALUES)]
+    np.testing.assert_array_equal(read_text("\n".join(lines), channels="MQ2").X[0][0], VALUES.T[0])
+
+
+def test_losing_most_rows_stops_the_command():
+    with pytest.raises(CirlError, match="split the file where its columns change"):
+        read_text("MQ2,MQ3,RH\n" + rows("{},{},{}") + rows("{},{},{},1.5") + rows("{},{},{},1.5,2.5"))
+
+
+def test_named_values_on_lines_of_their_own_stay_in_their_rows():
+    text = rows("MQ2: {}\nMQ3: {}\nRH: {}") * 20
+    np.testing.assert_array_equal(read_text(text).X[0], np.tile(VALUES.T[:2], 20))

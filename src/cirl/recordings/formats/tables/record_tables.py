@@ -1,6 +1,5 @@
 """Records to tables."""
 
-import json
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -13,7 +12,7 @@ from cirl.recordings.cells.names import distinct
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.input_file import InputFile
 from cirl.recordings.formats.tables.arrays import table_from
-from cirl.recordings.formats.tables.records import Row, flat_row
+from cirl.recordings.formats.tables.records import Row, flat_row, lenient_json
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Source, Table, unnamed
@@ -57,7 +56,7 @@ def _valid(text: str) -> str:
 def _fields_in(cell: str, column: str, place: str) -> Row:
     """A cell's object, as JSON or as pandas writes it, or its list of readings. Any other text has no fields."""
     with suppress(ValueError, RecursionError):
-        match json.loads(cell.replace("'", '"') if cell.startswith("{'") else cell):
+        match lenient_json(cell.replace("'", '"') if cell.startswith("{'") else cell):
             case dict(record):
                 return flat_row(place, record, 0)
             case [int() | float(), _, *_] as readings if kind_of(column) in (None, "sensor"):

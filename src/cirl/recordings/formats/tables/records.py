@@ -1,5 +1,6 @@
 """Finding the recordings and rows in nested records, as JSON, CBOR and Parquet hold them."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,9 +12,18 @@ from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.table import unnamed
 
 Row = dict[str, Any]
+_NOT_JSON = re.compile(r"""("(?:[^"\\\n]|\\.)*")|\b(True|False)\b|-?\b(?i:nan|inf|ovf|none)\b""")
 _NAMES = ("columns", "channels", "sensors", "names", "fields", "header")
 # Keys that only wrap others, so that `{"sensors": {"mq2": 1}}` matches a column called `mq2`.
 _WRAPPERS = {"data", "values", "value", "sensors", "readings", "payload", "meta", "metadata", "env", "environment"}
+
+
+def lenient_json(text: str) -> Any:
+    """JSON as boards and Python print it, where `nan`, `inf`, `ovf` or `None` stands for a missing value."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return json.loads(_NOT_JSON.sub(lambda found: found[1] or (found[2] or "null").lower(), text))
 
 
 def too_deep(name: str) -> CirlError:

@@ -1,11 +1,13 @@
 """The lines below a header to a table: the one path for delimited text and workbooks."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -54,14 +56,24 @@ def parse_bodies(bodies: list[Body], settings: ReadingSettings, notes: Notes) ->
     noisy[[owner for owner, _ in odd]] = True
     valid = valid_rows(table, noisy)
     odd += zip(table.owner[~valid].tolist(), table.lines[~valid].tolist(), strict=True)
+    damaged = Counter[str]()
     for owner, found in groupby(sorted(odd), key=lambda place: place[0]):
         body = bodies[owner]
         lines = body.text.split("\n")
         for _, line in found:
-            _remark(body.source, line, lines[line - body.first_line], body.separator, header, notes)
+            damaged[body.source.name] += _remark(
+                body.source, line, lines[line - body.first_line], body.separator, header, notes
+            )
     for source, size in zip(sources, np.bincount(table.owner[valid], minlength=len(sources)).tolist(), strict=True):
         source.rows = size
     notes.empty([source.name for source in sources if not source.rows])
+    for source in sources:
+        if damaged[source.name] > max(source.rows, 3):
+            question = (
+                f"{damaged[source.name]:,} rows of numbers do not fit the {len(header.names)} columns of the other "
+                f"{source.rows:,}. Give the right --separator, or split the file where its columns change."
+            )
+            notes.doubt(source.name, question, "they are left out")
     return table.keep(valid)
 
 
@@ -110,7 +122,7 @@ def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes)
     split = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)) if spaced else pc.split_pattern(lines, separator)
     starts, widths = split.offsets.to_numpy()[:-1], split.value_lengths().to_numpy()
     blank = pc.binary_length(pc.utf8_trim(lines, f" \t\xa0{separator}")).to_numpy() == 0
-    whole = ~blank & _of_full_width(split, widths, owner, blank, len(header.names))
+    whole = ~blank & _of_full_width(lines, split, widths, owner, blank, len(header.names))
     if any("#" in body.text or "/" in body.text for body in bodies):
         whole &= ~matches(lines, f"^{COMMENT}")
 
@@ -126,21 +138,26 @@ def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes)
     return Table(columns, sources, owner[whole], numbers[whole], header.headed, header.separator), odd
 
 
-def _of_full_width(split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank: np.ndarray, names: int) -> np.ndarray:
-    """A row may end in spare separators, and may lack its last cells only where most of its file's rows do."""
+def _of_full_width(
+    lines: pa.Array, split: pa.Array, widths: np.ndarray, owner: np.ndarray, blank: np.ndarray, names: int
+) -> np.ndarray:
+    """A row may end in spare separators or a note. It may lack last cells only if most of its file's rows do."""
     whole = widths == names
     wide = np.flatnonzero((widths > names) & ~blank)
     spare = pc.binary_join(pc.list_slice(split.take(wide), names), "")
-    whole[wide] = matches(spare, r"^\s*(#.*)?$")
+    whole[wide] = matches(spare, r"^\s*(#.*|\pL{2}[^\d]*)?$")
     for source in np.unique(owner[(widths < names) & ~blank]):
         rows = slice(*np.searchsorted(owner, [source, source + 1]))
-        counts = np.bincount(np.minimum(widths[rows][~blank[rows]], names), minlength=2)
+        worded = matches(lines[rows], r"^\s*\pL")
+        alike = ~blank[rows] & (~worded | (2 * worded[whole[rows]].sum() >= whole[rows].sum()))  # not `Cycle 3`
+        counts = np.bincount(np.minimum(widths[rows][alike], names), minlength=2)
         usual = len(counts) - 1 - (counts * np.arange(len(counts)) ** 2)[::-1].argmax()
-        whole[rows] |= (widths[rows] >= usual) & (widths[rows] < names) & (2 * usual > names)
+        whole[rows] |= alike & (widths[rows] >= usual) & (widths[rows] < names) & (2 * usual > names)
     return whole
 
 
-def _remark(source: Source, line: int, text: str, separator: str, header: Header, notes: Notes) -> None:
+def _remark(source: Source, line: int, text: str, separator: str, header: Header, notes: Notes) -> bool:
+    """Report a line that is not a row, and say whether it holds data that is lost."""
     source.remarks.append((line, text.replace(CELL, " ")))
     cells = list(filter(None, cells_of(text, separator)))
     if len(cells) == len(header.names):
@@ -150,5 +167,18 @@ def _remark(source: Source, line: int, text: str, separator: str, header: Header
             notes.doubt(f"{source.name} line {line}", question, "the first order holds")
     if not re.match(COMMENT, text) and 2 * sum(map(is_value, cells[:50])) > len(cells[:50]):
         notes.damaged([f"{source.name} line {line}"])
-    else:
-        notes.add("remarks", _REMARKS, [source.name], "line")
+        return 2 * len(cells) > len(header.names)
+    notes.add("remarks", _REMARKS, [source.name], "line")
+    return False
+
+
+def text_frame(source: Source, text: str, column: str, notes: Notes, lines_above: int = 0) -> pd.DataFrame:
+    """For formats with fixed names: the cells, as text, below the line that names this column."""
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), lines_above + 1) if line.strip(' ",;\t')]
+    lines = [(number, line) for number, line in lines if not line.lstrip('"').startswith("#")]
+    start = next(at for at, (_, line) in enumerate(lines) if column in line)
+    separator = max("\t,;|", key=lines[start][1].count) if re.search("[\t,;|]", lines[start][1]) else " "
+    names = cells_of(lines[start][1], separator)
+    rows = {number: cells_of(line, separator) for number, line in lines[start + 1 :]}
+    notes.damaged(f"{source.name} line {number}" for number, cells in rows.items() if len(cells) != len(names))
+    return pd.DataFrame([cells for cells in rows.values() if len(cells) == len(names)], columns=names, dtype=str)

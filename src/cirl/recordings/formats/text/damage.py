@@ -26,12 +26,19 @@ def valid_rows(table: Table, noisy: np.ndarray) -> np.ndarray:
 
 
 def _worded(table: Table) -> np.ndarray:
-    """Repeated headers, units and messages: rows with as many words as numbers where numbers belong."""
-    numeric = [column for column in table.columns.values() if column.is_numeric]
-    if not any(column.worded.any() for column in numeric):
+    """Repeated headers, units and messages: rows with more words than numbers where numbers belong."""
+    columns = list(table.columns.values())
+    if not any(column.worded.any() for column in columns):
+        return np.zeros(len(table), bool)
+    filled = np.sum([~np.isnan(column.numbers) for column in columns], axis=0)
+    # Where messages outnumber the rows, only the fullest rows show which columns hold numbers.
+    fullest = filled >= max(filled.max(), np.median(filled) + 2)
+    numeric = [each for each in columns if each.is_numeric or (fullest.sum() > 2 and not each.worded[fullest].any())]
+    if not numeric:
         return np.zeros(len(table), bool)
     words = np.sum([column.worded for column in numeric], axis=0)
-    return (words > 0) & (words >= np.sum([~np.isnan(column.numbers) for column in numeric], axis=0))
+    numbers = np.sum([~np.isnan(column.numbers) for column in numeric], axis=0)
+    return (words > numbers) | ((words == numbers) & numeric[0].worded)
 
 
 def _dashes(table: Table) -> np.ndarray:

@@ -1,15 +1,12 @@
-"""Bytes to text, and text to cells."""
+"""Lines of text to cells."""
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 
-import chardet
-
-from cirl.errors import CirlError
-from cirl.recordings.cells.names import CONTROL_CODES
+from cirl.recordings import limits
 from cirl.recordings.settings import ReadingSettings
 
 CELL = "\x1f"
@@ -20,30 +17,17 @@ WRAPPED = re.compile(
     r"^(?:b'(.*?)(?:\\[rn]){0,2}'|[(<](-?\d.*)[)>]|.{0,80}[A-Za-z\]](?:: ?| - )(-?[\d.]+(?:[,;] ?-?[\d.]+){2,}))$",
     re.MULTILINE,
 )
+_NUMBER = re.compile(r"(?<![\w.])\d[\d.:/-]*(?:[eE][-+]?\d+)?")
+_WORD_BEFORE_WORD = re.compile(r"[^\W\d]{2}[:.!]? [^\W\d](?!\w*\d)")
+_STRETCH, _SAMPLED_CHARACTERS = 16, 2**22
 # CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
 _SIMPLIFICATIONS = [
     (re.compile(r'"[^"]*"?'), "1"),  # a quoted cell may hold any separator
     (re.compile(r" *([,;\t|]) *"), r"\1"),  # padding is no separator
     (re.compile(r"[-+]?\d+(?:[eE][-+]?\d+)?"), "1"),  # a sign or an exponent makes a number look like text
     (re.compile(r"(?<!\S)1,1(?= +\S)|(?<= )1,1(?!\S)"), "1"),  # a decimal comma between spaces
+    (re.compile(r"(?<![^;\t|])1(?:[. ]1)*,1(?=[^,]{,4}?[;\t|].)"), "1"),  # or before another separator
 ]
-
-
-def decode(name: str, data: bytes, encoding: str | None) -> str:
-    # Plain ASCII needs no detection, which would take longer than reading a small file.
-    plain = "ascii" if data.isascii() and b"\0" not in data else None
-    encoding = encoding or plain or chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
-    try:
-        return data.decode(encoding, "replace")
-    except (LookupError, UnicodeError):
-        raise CirlError(f"{name}: cannot be read as '{encoding}'. Give an --encoding such as utf-8.") from None
-
-
-def cleaned(text: str) -> str:
-    """The text with Unix line ends, and without a terminal's control codes."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return CONTROL_CODES.sub("", text) if any(mark in text for mark in "\0\x1a\x1b\ufeff") else text
 
 
 def unwrapped(text: str) -> str:
@@ -54,15 +38,38 @@ def unwrapped(text: str) -> str:
     return WRAPPED.sub(r"\1\2\3", text)
 
 
-def first_lines(text: str) -> list[re.Match[str]]:
-    """The first lines that are not blank: enough to get past any banner."""
-    return list(islice((line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace()), 500))
+def sample_lines(text: str) -> list[str]:
+    """A few stretches of lines from all through the start of the text, or every line if these hold only messages."""
+    lines = text[:_SAMPLED_CHARACTERS].split("\n", limits.LINES_ABOVE_HEADER + _STRETCH)
+    lines = lines[:-1] if len(lines) > _STRETCH else lines  # the last may be cut off, or all the rest
+    sample = lines
+    if len(lines) > 8 * _STRETCH:
+        sample = [line for end in range(1, 5) for line in lines[: end * len(lines) // 4][-_STRETCH:]]
+    if sum(count > 1 and not prose for prose, count in map(line_kind, sample)) < 8:
+        sample = lines
+    return [line for line in sample if re.search(r"\d", line) and not re.match(COMMENT, line)]
+
+
+def line_kind(line: str) -> tuple[bool, int]:
+    """Whether a line is prose, such as a status message, and how many numbers it holds."""
+    count = len(_NUMBER.findall(line, 0, 600))
+    return len(_WORD_BEFORE_WORD.findall(line, 0, 600)) >= count or (count == 1 and line[:1].isalpha()), count
+
+
+def likely_rows(lines: list[str]) -> list[str]:
+    """The last few lines of the kind that holds the data. A few long rows outweigh many short messages."""
+    kinds = list(map(line_kind, lines))
+    weights = {kind: (times - 0.9) * kind[1] ** 2 / (100 if kind[0] else 1) for kind, times in Counter(kinds).items()}
+    prose, count = max(weights, key=weights.__getitem__, default=(False, 0))
+    return [line for line, kind in zip(lines, kinds, strict=True) if kind[0] <= prose and 2 * kind[1] > count][
+        -_STRETCH:
+    ]
 
 
 def separator_of(lines: list[str], settings: ReadingSettings) -> str:
     if settings.separator:
         return {"tab": "\t", "\\t": "\t", "space": " "}.get(settings.separator, settings.separator)
-    rows = [_simplified(line[:600]) for line in [line for line in lines if not re.match(COMMENT, line)][-16:]]
+    rows = [_simplified(line[:600]) for line in lines]
     counts = [len(re.findall(r"1[^\s,;|]*|[^\W\d][\w ]*", row)) for row in rows]
     typical = sorted(counts)[len(counts) * 3 // 4] if counts else 0
     return _sniff("\n".join(row for row, count in zip(rows, counts, strict=True) if 2 * count >= typical))
@@ -76,6 +83,9 @@ def _simplified(line: str) -> str:
 
 @lru_cache(maxsize=256)
 def _sniff(sample: str) -> str:
+    marks = set(sample) & set(",;\t|")
+    if len(marks) == 1 and all(line.count(min(marks)) > line.count(" ") for line in sample.split("\n")):
+        return marks.pop()  # there is no choice to make, and importing CleverCSV takes a tenth of a second
     from clevercsv import Detector
 
     dialect = Detector().detect(sample, delimiters=list(",;\t| "), method="consistency")

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice, pairwise, takewhile, zip_longest
 
+from cirl.errors import CirlError
 from cirl.recordings import limits
-from cirl.recordings.cells.names import UNIT, distinct, folded, tidy
+from cirl.recordings.cells.names import UNIT, bare, distinct, folded, tidy
 from cirl.recordings.cells.numerals import MISSING
 from cirl.recordings.cells.vocabulary import kind_of, time_unit_in
-from cirl.recordings.formats.text.dialect import COMMENT, cells_of, first_lines, separator_of
+from cirl.recordings.formats.text.dialect import COMMENT, cells_of, likely_rows, sample_lines, separator_of
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
@@ -17,6 +19,12 @@ _VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[
 _QUANTITY = re.compile(rf"[\d.]+ ?(?:{UNIT})", re.IGNORECASE)
 _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
+# What a board prints as it starts, which may happen to have as many words as the rows have cells.
+_MESSAGE = re.compile(
+    r"(?i)[!…]|\.\.\.|\b(ready|ok|done|found|hello|welcome|please|wait\w*|start(ing|ed)|warming|warm ?up|booting"
+    r"|init\w*(ed|ing)|connect(ed|ing)|calibrating|preheating|complete)\b"
+)
+_MOST_METADATA = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Header:
     """The rows hold more values than the header has names."""
     skipped: int = 0
     """Rows of numbers above the header."""
+    metadata: dict[str, str] = field(default_factory=dict)
+    """What lines such as `Sample Type,rose` say above it."""
 
 
 def is_value(cell: str) -> bool:
@@ -47,15 +57,20 @@ def _filled(cells: list[str]) -> int:
 
 def find_header(name: str, text: str, settings: ReadingSettings, separator: str | None = None) -> Header | None:
     """None where the text holds no rows of numbers."""
-    lines = first_lines(text)
-    separator = separator or separator_of([line[0] for line in lines], settings)
-    last = [line[0] for line in lines if not re.match(COMMENT, line[0]) and re.search(r"\d", line[0])][-16:]
+    last = likely_rows(sample_lines(text))
+    separator = separator or separator_of(last, settings)
     sample = [cells_of(line, separator) for line in last]
     limits.check_width(name, max(map(_filled, sample), default=0))
     counts = [sum(map(is_value, cells)) for cells in sample]
     sample = [cells for cells, count in zip(sample, counts, strict=True) if count and 2 * count >= max(counts)]
+    if not sample and text.count("\n") > limits.LINES_ABOVE_HEADER and re.search(r"\d", text):
+        raise CirlError(
+            f"{name}: has no row of numbers in its first {limits.LINES_ABOVE_HEADER:,} lines, which is the limit "
+            "for lines above a header. Delete them."
+        )
     if not sample:
         return None
+    lines = (line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace())
     width = max(Counter(map(len, sample)).items(), key=lambda item: item[::-1])[0]
     columns = list(zip(*(cells for cells in sample if len(cells) == width), strict=True))
     filled = _filled(["".join(column) for column in columns])
@@ -66,9 +81,12 @@ def find_header(name: str, text: str, settings: ReadingSettings, separator: str 
     wordless = numeric if any(columns[0]) else [0, *numeric]
 
     def is_row(line: re.Match[str], cells: list[str]) -> bool:
-        if re.match(COMMENT, line[0]) or len(cells) < filled or any(_is_word(cells[at]) for at in wordless):
+        if re.match(COMMENT, line[0]) or len(cells) < filled:
             return False
-        names = (line is lines[0] and _counts_up(cells)) or _are_settings(cells, sample[-1])
+        words = [at for at in wordless if _is_word(cells[at])]
+        if words and (words[0] == 0 or len(words) > 1 or not any("." in cells[at] for at in numeric)):
+            return False  # but one note among readings is only an odd cell
+        names = (not text[: line.start()].strip() and _counts_up(cells)) or _are_settings(cells, sample[-1])
         return 2 * sum(is_value(cells[at]) for at in numeric) > len(numeric) and not names
 
     split = (
@@ -83,14 +101,33 @@ def find_header(name: str, text: str, settings: ReadingSettings, separator: str 
         later = enumerate(islice(split, 30), 1)
         skipped, found = next(((count, one) for count, one in later if _are_known_names(*one, filled)), (0, None))
     if found is None:
-        return _without_header(columns[:filled], separator)
+        return replace(_without_header(columns[:filled], separator), metadata=_metadata(above, ()))
     line, cells = found
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
     names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
     limits.check_width(name, len(names))
-    return Header(
-        text[: line.end()], tuple(distinct(_without_junk(names))), separator, True, len(cells) < filled, skipped
-    )
+    names = distinct(_without_junk(names))
+    given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
+    if len(names) != len(given) == filled or (len(cells) < filled == len(given)):
+        return Header(text[: line.end()], tuple(map(unnamed, range(filled))), separator, headed=False)
+    metadata = _metadata([one for one in above if one[0].start() < line.start()], names)
+    return Header(text[: line.end()], tuple(names), separator, True, len(cells) < filled, skipped, metadata)
+
+
+def _metadata(above: list[tuple[re.Match[str], list[str]]], columns: Sequence[str]) -> dict[str, str]:
+    """The lines that give one value a name. Those that could stand in for a column or the clock are left out."""
+    found = {}
+    for line, cells in above[-_MOST_METADATA:]:
+        named = re.fullmatch(r"[#/\s]*([^:=,;\t]+?)\s*[:=]\s*([^,;\t]+)[,;\s]*", line[0][:200])
+        pair = list(named.groups() if named else filter(None, cells if re.search("[,;\t|\x1f]", line[0]) else ()))
+        if len(pair) == 2 and pair[0][0].isalpha() and len(pair[0].split()) < 5:
+            found[tidy(pair[0].rstrip(":="))] = tidy(pair[1]).strip('"')
+    kinds = {"time", "date", "humidity", "temperature", "sensor", "recording", *map(kind_of, columns)} - {
+        None,
+        "detail",
+    }
+    taken = set(map(bare, columns))
+    return {name: value for name, value in found.items() if kind_of(name) not in kinds and bare(name) not in taken}
 
 
 def _without_header(columns: list[tuple[str, ...]], separator: str) -> Header:
@@ -110,7 +147,7 @@ def _header_among(
     def names_columns(line: re.Match[str], cells: list[str]) -> bool:
         if re.match(COMMENT, line[0]) and (line is not above[-1][0] or not re.search(r"[^\W\d_]", line[0])):
             return False
-        if not cells:
+        if not cells or _is_message(line[0], cells, separator):
             return False
         if separator == " " or re.match(COMMENT, line[0]):
             fits = len(cells) == width
@@ -127,10 +164,13 @@ def _header_among(
     if not candidates:
         return None
     at = (plain or candidates)[-1]
+    known = {each: sum(kind_of(cell) is not None for cell in above[each][1] if cell) for each in plain[-20:]}
+    if not known.get(at) and at - 1 not in candidates and any(known.values()):  # a message below the header
+        at = max(known, key=lambda each: (known[each], each))
     line, cells = above[at]
     if at - 1 in candidates and _are_units(cells, above[at - 1][1]):
         both = zip_longest(above[at - 1][1], cells, fillvalue="")
-        return line, [_with_unit(name, unit) for name, unit in both]
+        return line, [with_unit(name, unit) for name, unit in both]
     if at and len(groups := above[at - 1][1]) == len(cells) and sum(map(bool, groups)) > 1:
         # A name that is missing or repeated is told by the merged cell above it.
         named = zip(accumulate(groups, _or_left), cells, strict=True)
@@ -138,11 +178,17 @@ def _header_among(
     return line, cells
 
 
+def _is_message(line: str, cells: list[str], separator: str) -> bool:
+    unknown = [cell for cell in cells if cell and (kind_of(cell) is None or len(cell.split()) > 2)]
+    few_known = 2 * len(unknown) >= len(cells) or separator == " "
+    return few_known and any(map(_MESSAGE.search, [*unknown, line.strip()[-3:]]))
+
+
 def _or_left(left: str, cell: str) -> str:
     return cell or left
 
 
-def _with_unit(name: str, unit: str) -> str:
+def with_unit(name: str, unit: str) -> str:
     """A unit joins a name only where it changes how the column is read."""
     whole = f"{name} ({unit.strip('()[]')})" if name else unit
     tells = time_unit_in(unit) if kind_of(name) == "time" else kind_of(whole) != kind_of(name)

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from cirl.recordings.cells.names import UNIT
-from cirl.recordings.formats.text.dialect import as_text, first_lines
+from cirl.recordings.cells.vocabulary import kind_of
+from cirl.recordings.formats.text.dialect import as_text, line_kind, sample_lines
 
 _NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
@@ -14,11 +15,15 @@ def named_values_as_rows(text: str) -> str | None:
     """The log as a table that `CELL` separates. None for any other text."""
     if ":" not in text[:20000] and "=" not in text[:20000]:
         return None
-    lines = [_pairs(line[0]) for line in first_lines(text)[-40:]]
-    counts = Counter(name for pairs in lines for name in pairs)
+    lines = [(line, _pairs(line)) for line in sample_lines(text)]
+    counts = Counter(name for _, pairs in lines for name in pairs)
     names = [name for name, count in counts.items() if count > 1 and 2 * count >= max(counts.values())]
-    if not names or sum(not pairs.keys().isdisjoint(names) for pairs in lines) <= len(lines) / 2:
+    # Status lines such as `Battery: 87` may outnumber a table's rows, but they hold fewer numbers, and of no sensor.
+    named = sum(len(pairs.keys() & names) ** 2 for _, pairs in lines) / (1 if "sensor" in map(kind_of, names) else 100)
+    plain = [count**2 for prose, count in (line_kind(line) for line, pairs in lines if not pairs) if not prose]
+    if not names or (len(plain) > 2 and named <= sum(plain)):
         return None
+    names.sort(key=text.find)
     rows: list[list[str]] = [names]
     row: dict[str, str] = {}
     for line in [*text.split("\n"), None]:

@@ -15,6 +15,7 @@ _HOMES = {
     "on_cluster": "cirl.jobs",
     "read": "cirl.recordings",
     "reproduce": "cirl.paper",
+    "score": "cirl.study",
     "tune": "cirl.tuning",
     "Tuned": "cirl.tuning",
     "write_paper_report": "cirl.report.paper",

@@ -49,7 +49,7 @@ def test_predict_gives_a_row_a_recording_and_labels_stay_text(run, model, tmp_pa
     status, out, _ = run("predict", model, record(tmp_path, seed=1, each=2))
     answers = table(out)
     assert status == 0
-    assert list(answers) == ["recording", "prediction", "status", "p_<b>*", "p_=tea()", "p_coffee"]
+    assert list(answers) == ["recording", "prediction", "status", "p_<b>*", "p_=tea()", "p_coffee", "label"]
     assert answers["prediction"].tolist() == ["<b>*"] * 2 + ["'=tea()"] * 2 + ["coffee"] * 2
     assert answers["recording"][5].endswith("coffee/take 1.csv")
 

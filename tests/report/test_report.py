@@ -104,7 +104,7 @@ def test_a_regression_with_no_confounder_or_baseline(tmp_path):
     about = made.about.drop(columns="group").assign(label=made.about["dose"])
     folder = report(replace(made, about=about, baseline=None, confounders=made.confounders[[]], dated=False), tmp_path)
     assert "Predicted against true" in drawn(folder)
-    assert "7 not run" in (folder / "report.html").read_text()
+    assert "9 not run" in (folder / "report.html").read_text()
 
 
 def test_one_sensor_one_step_and_three_recordings_a_class(tmp_path):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cirl.study.checks import CHECKS
-from cirl.study.results.verdict import verdict
+from cirl.study.results.verdict import verdict, weighed
 
 WET = {"wet_sensor": 3, "signal": 1, "tie": 1.5}
 RIGGED = [
@@ -37,8 +37,8 @@ def test_a_fault_is_found(code, fault, regression, make, stand_in, check):
 
 def test_a_model_that_ignores_a_tied_confounder_is_cleared(make, stand_in, check):
     checks = check(make(groups=10, wet_sensor=3, tie=1.5), stand_in(), CHECKS)
-    assert [code for code in checks if checks[code]["status"] != "passed"] == ["confounder-predicts-label"]
-    assert verdict(list(checks.values()))["level"] == "caution"
+    assert [code for code in checks if checks[code]["status"] == "raised"] == ["confounder-predicts-label"]
+    assert verdict(weighed(list(checks.values())))["level"] == "caution"
 
 
 def test_no_model_is_cleared_where_the_label_fixes_the_confounder(make, stand_in, check):
@@ -46,7 +46,7 @@ def test_no_model_is_cleared_where_the_label_fixes_the_confounder(make, stand_in
     for code in ("confounder-in-latent", "prediction-follows-confounder", "fails-under-shift"):
         assert checks[code]["status"] == "not run"
         assert "cannot be separated" in checks[code]["message"]
-    assert verdict(list(checks.values()))["level"] == "unsound"
+    assert verdict(weighed(list(checks.values())))["level"] == "unsound"
 
 
 @pytest.mark.parametrize("spoilt", [np.nan, 70.0])
@@ -88,7 +88,7 @@ def test_a_check_that_cannot_run_says_why_and_the_verdict_is_not_sound(make, sta
     checks = check(replace(made, baseline=None, confounders=made.confounders[[]]), stand_in(), CHECKS)
     assert checks.pop("no-signal")["status"] == "passed"
     assert all(found["status"] == "not run" and " --" in found["message"] for found in checks.values())
-    assert verdict(list(checks.values()))["level"] == "caution"
+    assert verdict(weighed(list(checks.values())))["level"] == "caution"
 
 
 def test_classes_that_no_fold_can_learn_do_not_clear_the_controls(make, stand_in, check):

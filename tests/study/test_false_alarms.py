@@ -24,7 +24,8 @@ CLEAN = {
 @pytest.mark.parametrize("name", CLEAN)
 def test_clean_data_raises_next_to_nothing(name, make, stand_in, check):
     regression = CLEAN[name].get("regression", False)
-    codes = [code for code in CHECKS if not (code == "label-tied-to-group" and CLEAN[name].get("pure"))]
+    # There is no other column here, and the logs all hold their classes in one order.
+    codes = [code for code in CHECKS if code not in ("covariate-predicts-label", "label-tied-to-time")]
     counts = Counter()
     for seed in range(SEEDS):
         checks = check(make(seed, wet_sensor=3, **CLEAN[name]), stand_in(regression), codes, seed)

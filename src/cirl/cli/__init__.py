@@ -22,6 +22,7 @@ _COMMANDS = {
     "evaluate": "Score a model, and report whether to believe the score.",
     "train": "Fit a model to labelled recordings.",
     "predict": "Answer for new recordings.",
+    "score": "Test a saved model on new labelled recordings, and write the report.",
     "tune": "Search for the model's best settings.",
     "reproduce": "Run the paper's study, and write its tables and training curves.",
     "export": "Write a model as ONNX or C.",

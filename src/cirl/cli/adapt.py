@@ -21,15 +21,11 @@ def adapt(model: Path, /, *paths: Path, out: Path, data: DataOptions | None = No
     """
     from cirl import workflow
     from cirl.model import load
+    from cirl.workflow.answering import labelled_reading
 
     data = data or DataOptions()
     check_writable(out, [model, *paths, *data.inputs()], replaces=MODEL)
     fitted = load(model)
-    # The old manifest speaks of the old files, whose names the new ones may share.
-    stale = {"manifest"}
-    if fitted.reading_.get("label") == "folder" and data.given().keys() & {"path", "manifest", "exposures"}:
-        stale.add("label")
-    remembered = {name: value for name, value in fitted.reading_.items() if name not in stale}
-    recordings = data.read(paths, remembered=remembered, labelled=True)
+    recordings = data.read(paths, remembered=labelled_reading(fitted, data.given()), labelled=True)
     workflow.adapt(fitted, recordings).save(out)
     say(f"Wrote {out}, adapted to {len(recordings)} recordings.")

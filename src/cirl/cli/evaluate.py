@@ -12,6 +12,7 @@ from cirl.output import REPORT_FILES, check_writable
 
 if TYPE_CHECKING:
     from cirl.recordings import Recordings
+    from cirl.study import Evaluation
     from cirl.workflow import ModelSettings
 
 
@@ -23,6 +24,7 @@ def evaluate(
     repeats: int = 1,
     specificity: float = 0.9,
     positive: str | None = None,
+    prevalence: float | None = None,
     tune: bool = False,
     trials: int | None = None,
     model: ModelOptions | None = None,
@@ -36,7 +38,7 @@ def evaluate(
     paths
         Files or folders of recordings.
     out
-        The folder for report.html, results.json and predictions.csv.
+        The folder for the report.
     split
         Stratified folds, each group in turn, or forward in time. Groups and logs always stay whole.
     folds
@@ -47,6 +49,8 @@ def evaluate(
         With two classes, give the sensitivity at this specificity.
     positive
         With two classes, the one to detect. By default the rarer.
+    prevalence
+        With two classes, give PPV and NPV for this share of positives. By default that in the recordings.
     tune
         Search for the settings afresh inside each fold, as `cirl tune` would.
     trials
@@ -61,7 +65,7 @@ def evaluate(
     options = {"split": split, "folds": folds, "repeats": repeats, "specificity": specificity, "positive": positive}
     with on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())
-        evaluate_and_report(recordings, settings, out, tune, trials, jobs=work.jobs, **options)
+        evaluate_and_report(recordings, settings, out, tune, trials, prevalence=prevalence, jobs=work.jobs, **options)
 
 
 def check_report_folder(out: Path, inputs: list[Path]) -> None:
@@ -83,7 +87,7 @@ def evaluate_and_report(
     trials: int | None = None,
     **options: Any,
 ) -> None:
-    from cirl import report, study, workflow
+    from cirl import study, workflow
 
     estimator: Any = workflow.build(recordings, settings)
     if tune:
@@ -92,7 +96,15 @@ def evaluate_and_report(
         estimator = Tuned(estimator, trials or TRIALS, fixed=sorted(settings.model_fields_set))
     with progress("Evaluating") as update:
         evaluation = study.evaluate(recordings, estimator, seed=settings.seed, progress=update, **options)
-        page = report.write_report(evaluation, out)
+    report_on(evaluation, out)
+
+
+def report_on(evaluation: "Evaluation", out: Path) -> None:
+    """Write the report, and print its gist."""
+    from cirl.report import write_report
+
+    with progress("Drawing"):
+        page = write_report(evaluation, out)
     print(printable("\n".join([*_summary(evaluation.results), "", f"Report: {page}"])))
 
 

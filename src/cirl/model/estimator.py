@@ -95,6 +95,7 @@ class CIRLEstimator(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         self.n_features_in_ = len(traces[0])
         self.channels_: tuple[str, ...] = tuple(f"channel {index}" for index in range(self.n_features_in_))
         self.reading_: dict[str, Any] = {}
+        self.provenance_: dict[str, Any] = {}
         self.step_seconds_: float | None = None
         self.inseparable_ = examples.inseparable() if self.invariant else []
         self.ranges_ = fit_ranges(examples.columns, steps)

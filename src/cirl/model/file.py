@@ -37,6 +37,7 @@ def save(model: CIRLEstimator, path: str | os.PathLike[str]) -> None:
         "baseline": pipeline.baseline,
         "network": asdict(pipeline.network),
         "history": model.history_,
+        "provenance": model.provenance_,
         **{name.rstrip("_"): getattr(model, name) for name in _PLAIN},
     }
     text = json.dumps(description, default=_plain)
@@ -82,6 +83,7 @@ def _restore(description: dict[str, Any], weights: Weights) -> CIRLClassifier | 
         model.n_features_in_, description["steps"], description["baseline"], network, weights
     )
     model.history_ = {name: np.array(curve) for name, curve in description["history"].items()}
+    model.provenance_ = description.get("provenance", {})
     for name in _PLAIN:
         setattr(model, name, description[name.rstrip("_")])
     model.assess([np.ones((model.n_features_in_, 1))])  # weights that do not fit must fail now, and not in use

@@ -1,10 +1,11 @@
 """Cross-validation with its comparators and controls."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_regressor
 
@@ -14,77 +15,158 @@ from cirl.recordings.recordings import Recordings
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
 from cirl.study.dataset import Dataset
+from cirl.study.fits.adapter import adapted
 from cirl.study.fits.plan import describe_plan, plan
-from cirl.study.fits.running import FitContext, parameters_named, run_fit
+from cirl.study.fits.running import FitContext, PlannedFit, parameters_named, run_fit
 from cirl.study.provenance import as_json, fingerprint, versions
-from cirl.study.results import scores
+from cirl.study.results import clinical, scores, strata
+from cirl.study.results.clinical import Screening
 from cirl.study.results.plot_data import plot_data
 from cirl.study.results.predictions import prediction_table
-from cirl.study.results.verdict import verdict
+from cirl.study.results.verdict import verdict, weighed
 from cirl.study.splits import Scheme
 from cirl.workflow import build
+
+_TAKEN = ("model", "plain", "linear", "forest", "recording", "group", "label", "repeat", "fold", "prediction")
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """What `evaluate` found. `cirl.write_report` saves it."""
+    """What `cirl.evaluate` or `cirl.score` found. `cirl.write_report` saves it.
+
+    Attributes
+    ----------
+    results : dict
+        The content of results.json.
+    predictions : DataFrame
+        The content of predictions.csv: a row for each held-out recording in each repeat.
+    plot_data : dict
+        The numbers behind the report's pictures.
+    """
 
     results: dict[str, Any]
-    """The content of results.json."""
     predictions: pd.DataFrame
-    """The content of predictions.csv: a row for each held-out recording in each repeat."""
     plot_data: dict[str, Any]
-    """The numbers behind the report's pictures."""
 
     def __repr__(self) -> str:
         score, codes = self.results["score"], [finding["code"] for finding in self.results["findings"]]
-        return f"Evaluation({score['metric']}={score[score['metric']]}, findings={codes})"
+        value = "None" if score[score["metric"]] is None else f"{score[score['metric']]:.3f}"
+        return f"Evaluation({score['metric']}={value}, verdict={self.results['verdict']['level']!r}, findings={codes})"
+
+    def _repr_html_(self) -> str:
+        results, rows = self.results, self.results["comparisons"]
+        scores = pd.DataFrame(
+            [[row["value"], *row["interval"]] for row in rows] + [[results["score"]["chance"], None, None]],
+            [row["name"] for row in rows] + ["Chance"],
+            [results["score"]["metric"], "95% from", "to"],
+            dtype=float,
+        )
+        findings = "".join(f"<li><b>{one['code']}</b>: {escape(one['message'])}</li>" for one in results["findings"])
+        return (
+            "<p><b>{headline}</b> ({level}). {text}</p>".format(**results["verdict"])
+            + f"{scores.to_html(float_format='{:.2f}'.format, na_rep='')}<ul>{findings}</ul>"
+        )
 
 
 def evaluate(
     recordings: Recordings,
     estimator: BaseEstimator | None = None,
     *,
+    compare: Mapping[str, BaseEstimator] | None = None,
     split: Scheme = "folds",
     folds: int = 5,
     repeats: int = 1,
     specificity: float = 0.9,
     positive: object = None,
+    prevalence: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Score a model on recordings that it has not seen, and check whether to believe the score.
 
-    `estimator` is cloned for each fit and given `seed` as its random state; by default it is the default model.
-    It needs `fit(X, y, confounder=, groups=)`, and `predict_proba` or, for a regressor, `predict`.
-    With two classes, the sensitivity for `positive` (by default the rarer) is given at `specificity`.
+    Parameters
+    ----------
+    recordings : Recordings
+        Labelled recordings, as `cirl.read` gives them.
+    estimator : classifier or regressor, optional
+        By default cirl's own. Any of scikit-learn's or aeon's works, alone or in a pipeline. It is cloned for each fit.
+    compare : mapping of name to estimator, optional
+        Further estimators to run on the same folds, each with a paired test against the first.
+    split : {"folds", "leave-one-group-out", "forward"}
+        Groups, logs and duplicates always stay on one side.
+    folds, repeats : int
+        How many folds or periods of time, and how many times over.
+    specificity, positive : float, label
+        With two classes, the sensitivity for `positive` (by default the rarer) is given at `specificity`.
+    prevalence : float, optional
+        The share of positives for which PPV and NPV are given. By default that in the recordings.
+    seed : int
+        Decides the folds, and is each estimator's random state.
+    jobs : int, optional
+        How many fits run at once. By default one a core.
+    progress : callable, optional
+        Called as `progress(done, total)` after each fit.
+
+    Returns
+    -------
+    Evaluation
+
+    References
+    ----------
+    Spisak, "Statistical quantification of confounding bias in predictive modelling", arXiv:2111.00814.
+
+    Examples
+    --------
+    >>> import cirl
+    >>> from cirl.simulation import simulate
+    >>> from sklearn.linear_model import RidgeClassifier
+    >>> evaluation = cirl.evaluate(simulate("ketosis", n=24, strength=0), RidgeClassifier(), folds=2)
+    >>> evaluation.results["verdict"]["level"]
+    'unsound'
     """
     if estimator is None:
         estimator = build(recordings)
-    if not 0 < specificity < 1:
-        raise CirlError(f"--specificity cannot be {specificity}. Give a share between 0 and 1, such as 0.9.")
     if not 0 <= seed < 2**31:
         raise CirlError(f"--seed cannot be {seed}. Give a whole number from 0 to {2**31 - 1}.")
+    estimators = {"model": adapted(estimator)}
     dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=max(folds, 2))
-    detected = _positive_class(dataset, positive)
-
-    estimators = {"model": estimator}
-    if any((invariance := parameters_named(estimator, "invariant")).values()):
-        estimators["plain"] = clone(estimator).set_params(**dict.fromkeys(invariance, False))
+    stated = next((name for name in parameters_named(estimator, "positive").values() if isinstance(name, str)), None)
+    screening = Screening.of(dataset, specificity, stated if positive is None else positive, prevalence)
+    if any((invariance := parameters_named(estimators["model"], "invariant")).values()):
+        estimators["plain"] = clone(estimators["model"]).set_params(**dict.fromkeys(invariance, False))
     fits = plan(dataset, list(estimators), split, folds, repeats, seed)
+    main = [fit.split for fit in fits if (fit.model, fit.purpose) == ("model", "held-out")]
+    for name, other in (compare or {}).items():
+        estimators[name] = adapted(other)
+        if name in _TAKEN or is_regressor(other) != dataset.regression:
+            raise CirlError(f"compare[{name!r}] must be the same kind of estimator, named none of {', '.join(_TAKEN)}.")
+        fits += [PlannedFit(name, "held-out", part) for part in main]
+
     with warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
         warnings.simplefilter("ignore", CirlWarning)
         fitted = run_jobs(run_fit, FitContext(dataset, estimators, seed), fits, jobs=jobs, progress=progress)
     evidence = Evidence(dataset, fits, fitted)
     checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
+    settings = {
+        "evaluation": {"split": split, "folds": folds, "repeats": repeats, "seed": seed},
+        "model": {"estimator": type(estimator).__name__, **estimator.get_params(deep=False), "random_state": seed},
+    }
+    return summarise(evidence, checks, recordings, screening, describe_plan(dataset, fits, split, folds), settings)
 
-    held_out = evidence.of("model")
+
+def summarise(
+    evidence: Evidence, checks: list[dict], given: Recordings, screening: Screening, split: dict, settings: dict
+) -> Evaluation:
+    """The predictions and checks of a cross-validation or an external test, as an `Evaluation`."""
+    dataset, held_out, checks = evidence.dataset, evidence.of("model"), weighed(checks)
     if dataset.regression:
         scored = scores.regression_scores(dataset, held_out)
     else:
-        scored = scores.classification_scores(dataset, held_out, detected, specificity)
+        scored = scores.classification_scores(dataset, held_out) | clinical.diagnostic_scores(
+            dataset, held_out, screening
+        )
     results = {
         "verdict": verdict(checks),
         **scored,
@@ -92,26 +174,13 @@ def evaluate(
         "checks": checks,
         "comparisons": scores.comparisons(evidence),
         "groups": scores.group_scores(dataset, held_out),
-        "split": describe_plan(dataset, fits, split, folds),
-        "data": _describe_data(dataset, recordings),
-        "settings": {
-            "evaluation": {"split": split, "folds": folds, "repeats": repeats, "seed": seed},
-            "model": {"estimator": type(estimator).__name__, **estimator.get_params(deep=False), "random_state": seed},
-            "data": {key: value for key, value in recordings.reading.items() if key != "learned"},
-        },
+        **strata.covariate_tables(dataset, held_out),
+        "split": split,
+        "data": _describe_data(dataset, given),
+        "settings": settings | {"data": {key: value for key, value in given.reading.items() if key != "learned"}},
         "versions": versions(),
     }
     return Evaluation(as_json(results), prediction_table(evidence), plot_data(evidence))
-
-
-def _positive_class(dataset: Dataset, name: object) -> int:
-    names = [str(label) for label in dataset.classes]
-    if name is None:
-        return 0 if len(names) == 2 and np.mean(dataset.y) > 0.5 else 1
-    if len(names) != 2 or str(name) not in names:
-        have = f"the classes are {' and '.join(names)}" if len(names) == 2 else "it applies only to two classes"
-        raise CirlError(f"--positive cannot be {name!r}: {have}.")
-    return names.index(str(name))
 
 
 def _describe_data(dataset: Dataset, given: Recordings) -> dict[str, Any]:

@@ -49,12 +49,12 @@ def auc(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return areas
 
 
-def sensitivity_at(positive: np.ndarray, evidence: np.ndarray, specificity: float) -> float:
+def sensitivity_at(positive: np.ndarray, evidence: np.ndarray, specificity: np.ndarray | float) -> np.ndarray:
     """The share of positives above the lowest threshold that clears this share of the negatives."""
     if positive.all() or not positive.any():
-        return np.nan
+        return np.full(np.shape(specificity), np.nan)
     threshold = np.quantile(evidence[~positive], specificity, method="inverted_cdf")
-    return float(np.mean(evidence[positive] > threshold))
+    return np.where(np.greater(specificity, 0), np.less.outer(threshold, evidence[positive]).mean(-1), 1)
 
 
 def calibration(truth: np.ndarray, probabilities: np.ndarray, bins: int = 10) -> dict:

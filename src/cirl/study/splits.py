@@ -1,5 +1,6 @@
 """Cross-validation splits that keep groups, logs and duplicates on one side."""
 
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings.recordings import Recordings
-from cirl.study.units import Units, members, numbered
+from cirl.study.units import Units, crossed, members, numbered
 
 Scheme = Literal["folds", "leave-one-group-out", "forward"]
 MOST_SPLITS = 500
@@ -33,21 +34,25 @@ def make_splits(
     if folds < 2 or repeats < 1:
         raise CirlError(f"Give at least 2 folds and 1 repeat, not {folds} and {repeats}.")
     strata = strata_of(recordings.about["label"].to_numpy(), regression)
-    units = Units.of(recordings.about, None if regression else strata, folds)
+    units = Units.of(recordings, None if regression else strata, folds)
     if units.count < 2:
         raise CirlError("The recordings are all copies of one, so none can test the others. Record more.")
-    fits = repeats * (units.count if scheme == "leave-one-group-out" else min(folds, units.count))
+    cells = reduce(crossed, units.crossing, units.unit)
+    fits = repeats * (cells.max() + 1 if scheme == "leave-one-group-out" else min(folds, units.count))
     if fits > MOST_SPLITS:
         raise CirlError(f"That makes {fits} splits, and the limit is {MOST_SPLITS}. Use fewer folds or repeats.")
 
     splits = []
     for repeat in range(repeats):
         if scheme == "folds":
-            pairs = _held_out(deal(units.unit, strata, folds, seed + repeat), units)
+            # Crossed groupings take a fit for each combination of their folds, so each gets fewer.
+            each = min(folds, max(2, 4 - len(units.crossing))) if units.crossing else folds
+            dealt = (deal(group, strata, each, seed + repeat) for group in (units.unit, *units.crossing))
+            pairs = _held_out(reduce(crossed, dealt), units)
         elif scheme == "leave-one-group-out":
             if units.kind == "recording":
                 raise CirlError("Leaving one group out needs two or more groups. Name their column with --group.")
-            pairs = _held_out(units.unit, units)
+            pairs = _held_out(cells, units)
         elif scheme == "forward":
             pairs = _forward(recordings, units, folds)
         else:

@@ -1,11 +1,22 @@
 """Which recordings belong together, and so must never test each other."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
+from cirl.recordings.recordings import Recordings
+
+
+def group_columns(recordings: Recordings) -> pd.DataFrame:
+    """A column for each grouping, under its own name where that is known."""
+    named = recordings.reading.get("group") or "group"
+    if isinstance(named, str):
+        return recordings.about.filter(["group"]).rename(columns={"group": named})
+    return recordings.about[named]
 
 
 def numbered(values: object) -> np.ndarray:
@@ -44,16 +55,24 @@ class Units:
     duplicate: np.ndarray
     cut: np.ndarray
     """Whether the recording's log had to be cut into blocks of time."""
+    crossing: tuple[np.ndarray, ...] = ()
+    """Further groupings that cut across the units, as days do where each subject comes on many."""
 
     @classmethod
-    def of(cls, about: pd.DataFrame, classes: np.ndarray | None, blocks: int) -> "Units":
+    def of(cls, recordings: Recordings, classes: np.ndarray | None, blocks: int) -> "Units":
         """Groups where they are given, else logs. A log that cannot be held out is cut into `blocks`."""
+        about = recordings.about
         log, duplicate = numbered(about["source"]), numbered(about["duplicate"])
         when = about["start"] if "start" in about else pd.Series(0, about.index)
         position = when.groupby(log).rank(method="first", na_option="bottom").to_numpy(int) - 1
         whole = np.zeros(len(about), bool)
-        group = numbered(about["group"]) if "group" in about else log
         classes = np.zeros(len(about), int) if classes is None else classes
+        given = [
+            numbered(column) for _, column in group_columns(recordings).items() if column.nunique(dropna=False) > 1
+        ]
+        group = reduce(joined, given or [log])
+        if len(given) > 1 and np.bincount(group).max() > max(0.6 * len(group), *(np.bincount(g).max() for g in given)):
+            return cls(given[0], "group", log, position, duplicate, whole, tuple(given[1:]))
 
         if group.max() > 0 and not np.array_equal(group, log):
             merged = joined(group, log)
@@ -78,6 +97,8 @@ class Units:
     def trainable(self, test: np.ndarray) -> np.ndarray:
         """A mask of the recordings that may train a model which these will test."""
         allowed = ~np.isin(self.duplicate, self.duplicate[test])
+        for group in (self.unit, *self.crossing) if self.crossing else ():
+            allowed &= ~np.isin(group, group[test])
         for log in np.intersect1d(self.log[test], self.log[allowed]):
             rows = np.flatnonzero(self.log == log)
             held = np.isin(rows, test)
@@ -96,10 +117,10 @@ def _confined(unit: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _blocks(position: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
-    """Contiguous blocks of one log; or of each class's stretch of it, where a class would fill one block."""
-    block = position * count // len(position)
-    table = pd.crosstab(classes, block)
-    if (table.max(axis=1) <= np.maximum(1, 0.6 * table.sum(axis=1))).all():
-        return block
-    by_class = pd.Series(position).groupby(classes)
-    return ((by_class.rank() - 1) * count // by_class.transform("size")).to_numpy(int)
+    """Contiguous blocks of one log. Neighbours share their drift, so a run of one label stays whole if it can."""
+    order = np.argsort(position)
+    run = np.cumsum(np.diff(classes[order], prepend=classes[order[0]]) != 0)[np.argsort(order)]
+    if run.max() == 0 or _confined(run, classes).any():
+        by_class = pd.Series(position).groupby(classes)
+        return ((by_class.rank() - 1) * count // by_class.transform("size")).to_numpy(int)
+    return run if run.max() < 4 * count else run * count // (run.max() + 1)

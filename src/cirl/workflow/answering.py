@@ -1,5 +1,8 @@
 """A model's answers for new recordings."""
 
+from collections.abc import Collection
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,9 +12,18 @@ from cirl.recordings import Recordings, read
 from cirl.recordings.files import Paths
 
 
-def read_for(model: CIRLEstimator, paths: Paths) -> Recordings:
-    """Read new files just as the model's were read."""
-    return read(paths, predicting=True, **model.reading_)
+def read_for(model: CIRLEstimator, paths: Paths, **options: Any) -> Recordings:
+    """Read new files just as the model's were read, but for these options. `labelled=True` insists on labels."""
+    remembered = labelled_reading(model, options) if options.get("labelled") else model.reading_
+    return read(paths, predicting=True, **remembered | options)
+
+
+def labelled_reading(model: CIRLEstimator, given: Collection[str]) -> dict[str, Any]:
+    """The model's reading settings, less those that would give new files the labels of the old."""
+    stale = {"manifest"}  # it speaks of the old files, whose names the new ones may share
+    if model.reading_.get("label") == "folder" and {"path", "manifest", "exposures"} & set(given):
+        stale.add("label")
+    return {name: value for name, value in model.reading_.items() if name not in stale}
 
 
 def matched(model: CIRLEstimator, recordings: Recordings) -> list[np.ndarray]:
@@ -28,7 +40,12 @@ def matched(model: CIRLEstimator, recordings: Recordings) -> list[np.ndarray]:
 
 
 def answer(model: CIRLEstimator, recordings: Recordings) -> pd.DataFrame:
-    """`assess`, with each recording's name in front."""
+    """`assess`, with each recording's name in front and, where known, its label, group, time and metadata behind."""
     table = model.assess(matched(model, recordings), recordings.confounder)
     table.insert(0, "recording", recordings.about["recording"].to_numpy())
-    return table
+    about = recordings.about.drop(columns=["recording", "source", "duplicate"])
+    if "start" in about:
+        about["start"] = pd.to_datetime(about["start"].round(3), unit="s") if recordings.dated else about["start"]
+    known = about.dropna(axis=1, how="all").set_axis(table.index)
+    known = known.rename(columns={name: f"{name} (2)" for name in (*table, "time")} | {"start": "time"})
+    return pd.concat([table, known], axis=1)

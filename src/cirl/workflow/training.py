@@ -1,6 +1,7 @@
 """A model for a set of recordings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from cirl.model import CIRLClassifier, CIRLRegressor
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
 from cirl.workflow.answering import matched
+from cirl.workflow.provenance import provenance
 
 Model = CIRLClassifier | CIRLRegressor
 
@@ -52,7 +54,7 @@ def train(
 
     model.fit(recordings.X, recordings.y, recordings.confounder, _groups(recordings), on_epoch=on_epoch)
     model.channels_, model.step_seconds_ = recordings.channels, recordings.step_seconds
-    model.reading_ = recordings.reading
+    model.reading_, model.provenance_ = recordings.reading, provenance(recordings)
     return model
 
 
@@ -79,4 +81,6 @@ def adapt(model: Model, recordings: Recordings) -> Model:
     if isinstance(model, CIRLClassifier):
         spelling = {str(label).strip().casefold(): label for label in model.classes_}
         labels = labels.map(lambda label: spelling.get(str(label).strip().casefold(), label))
-    return model.adapt(values, labels.to_numpy(), recordings.confounder)
+    adapted = model.adapt(values, labels.to_numpy(), recordings.confounder)
+    adapted.provenance_ = model.provenance_ and provenance(replace(recordings, X=values), model.provenance_)
+    return adapted

@@ -20,17 +20,18 @@ def score_pictures(results: dict, plots: dict) -> list[Picture]:
         pictures = [_scatter(plots["scatter"])]
     else:
         pictures = [
-            _confusion(np.array(results["confusion"]), plots["labels"]),
+            _confusion(np.array(results["confusion"]), plots["classes"]),
             _calibration(results["calibration"]),
         ]
     if "roc" in plots:
         pictures.insert(1, _roc(plots))
+    if len(results["comparisons"]) == 1:
+        return pictures
     return [*pictures, _folds(results["comparisons"], _metric(plots), pictures)]
 
 
 def robustness_pictures(results: dict, plots: dict) -> Iterator[Picture]:
-    check = next(check for check in results["checks"] if check["code"] == "fails-under-shift")
-    if "shifts" in check["figures"]:
+    for check in (check for check in results["checks"] if "shifts" in check["figures"]):
         doubt = f" These settle nothing. {check['message']}" if check["status"] == "not run" else ""
         yield _shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(plots), doubt)
     if "score_by_humidity" in plots:

@@ -1,22 +1,27 @@
 """What a check returns, and what it works from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, wraps
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from cirl.errors import CirlError
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.fits.running import FitResult, PlannedFit, Predictions
 
 ALPHA = 0.01
-_INSEPARABLE = 0.9
+INSEPARABLE = 0.9
+
+
+Level = Literal["sound", "caution", "unsound"]
 
 
 @dataclass(frozen=True)
 class Result:
     status: Literal["raised", "passed", "not run"]
     message: str
+    allows: Level = "sound"
+    """The best verdict that the study can have with this result."""
     next_step: str | None = None
     figures: dict[str, Any] = field(default_factory=dict)
 
@@ -24,29 +29,48 @@ class Result:
 class NotRun(Exception):
     """Raised inside a check, with the reason."""
 
+    allows: Level = "caution"
+
+
+class NotNeeded(NotRun):
+    """The check has nothing to examine, and that leaves no doubt about the score."""
+
+    allows = "sound"
+
 
 def is_finding(effect: float, large: float, p: float) -> bool:
     return bool(effect >= large and p <= ALPHA)
 
 
-def decide(effect: float, large: float, p: float, measured: str, next_step: str, figures: dict[str, Any]) -> Result:
-    """A finding needs an effect that is both large and beyond chance. A large but doubtful effect is left undecided."""
+def decide(
+    effect: float, large: float, p: float, measured: str, next_step: str, figures: dict, allows: Level = "caution"
+) -> Result:
+    """A finding needs an effect that is both large and beyond chance. A large one that may be chance is undecided."""
     figures = figures | {"p": p}
     if is_finding(effect, large, p):
-        return Result("raised", measured, next_step, figures)
-    if effect >= large * (1 if p <= 0.05 else 2):
-        reason = f"{measured} There are too few recordings or groups to say whether that is chance (p = {p:.2f})."
-        return Result("not run", reason, figures=figures)
-    return Result("passed", measured, figures=figures)
+        return Result("raised", measured, allows, next_step, figures)
+    if effect < large:
+        return Result("passed", measured, figures=figures)
+    reason = f"{measured} There are too few recordings or groups to say whether that is chance (p = {p:.2f})."
+    suspicious = allows != "sound" and (p <= 0.05 or effect >= 2 * large)
+    return Result("not run", reason, "caution" if suspicious else "sound", figures=figures)
+
+
+def gravest(results: Iterable[Result]) -> Result:
+    return max(
+        results, key=lambda one: (get_args(Level).index(one.allows), one.status == "raised", one.status != "passed")
+    )
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Every out-of-fold prediction of a study."""
+    """Every held-out prediction of a study."""
 
     dataset: Dataset
     fits: list[PlannedFit]
     results: list[FitResult | CirlError]
+    external: bool = False
+    """Whether the model was fitted beforehand, to other recordings."""
 
     def has(self, model: str, purpose: str = "held-out") -> bool:
         return any((fit.model, fit.purpose) == (model, purpose) for fit in self.fits)
@@ -59,6 +83,11 @@ class Evidence:
                     raise NotRun(f"The model could not be fitted for this check. {result}")
                 found.append(result)
         return Predictions.of(found)
+
+    @property
+    def design_fault(self) -> Level:
+        """What a fault in the order of recording allows. A model that was trained elsewhere cannot have learnt it."""
+        return "caution" if self.external else "unsound"
 
     def need_enough(self) -> None:
         if len(self.dataset.y) < MIN_RECORDINGS:
@@ -78,22 +107,22 @@ class Evidence:
     def if_separable(self, result: Result) -> Result:
         """Withhold a pass where the label nearly fixes a confounder, which then barely varies within a label."""
         share, name = self.tie
-        if result.status != "passed" or share < _INSEPARABLE:
+        if result.status != "passed" or share < INSEPARABLE:
             return result
         reason = f"The label explains {share:.0%} of the variance in {name}, so the two cannot be separated."
-        return Result("not run", reason, figures=result.figures)
+        return Result("not run", reason, "caution", figures=result.figures)
 
 
-def check(question: str, finding: str) -> Callable[[Callable[[Evidence], Result]], Callable[[Evidence], dict]]:
+def check(question: str, finding: str) -> Callable[[Callable[..., Result]], Callable[..., dict]]:
     """Make a function a check, titled by its `finding` when it is raised and otherwise by its `question`."""
 
-    def decorate(function: Callable[[Evidence], Result]) -> Callable[[Evidence], dict]:
+    def decorate(function: Callable[..., Result]) -> Callable[..., dict]:
         @wraps(function)
-        def run(evidence: Evidence) -> dict:
+        def run(*arguments: Any) -> dict:
             try:
-                result = function(evidence)
+                result = function(*arguments)
             except NotRun as reason:
-                result = Result("not run", str(reason))
+                result = Result("not run", str(reason), reason.allows)
             return {"title": finding if result.status == "raised" else question, **asdict(result)}
 
         return run

@@ -2,80 +2,93 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import zscore
 
 from cirl.recordings.recordings import some
-from cirl.study.checks.check import Evidence, NotRun, Result, check, decide
-from cirl.study.checks.permutations import permutation_p
+from cirl.study.checks.association import adjusted_for, basis_of, independent_labels, tie
+from cirl.study.checks.check import INSEPARABLE, Evidence, NotNeeded, NotRun, Result, check, decide, gravest, is_finding
 from cirl.study.dataset import Dataset
+from cirl.study.dataset.factors import Factor, calendar_days, groupings
 from cirl.study.intervals import jackknife
-from cirl.study.metrics import ratio
-from cirl.study.units import numbered
 
 _LARGE_TIE = 0.5
 _LARGE_GAIN = 0.1
-_MIX = "Record every label in each session and on each device, in mixed order."
+_MANY_DAYS = 10
+_MIX = "Record every label in each session, at each site and on each device, in mixed order."
 
 
 @check("Were the labels recorded apart?", "The labels were recorded apart")
 def label_tied_to_group(evidence: Evidence) -> Result:
     dataset = evidence.dataset
-    group, noun = _grouping(dataset)
-    if not dataset.regression:
-        spread = pd.Series(group).groupby(dataset.y).agg(["nunique", "size"])
-        confined = [str(dataset.classes[at]) for at in spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]]
-        if confined:
+    sessions, source = _sessions(dataset), dataset.recordings.about["source"]
+    # A subject or a log is expected to hold one label, as long as each label has several.
+    samples = [dataset.subjects] if dataset.subjects else []
+    if 0 < dataset.units.log.max() < len(source) - 1 and (dataset.units.cut.any() or not groupings(dataset.recordings)):
+        samples.append(Factor("log", source))
+    for factor in (*sessions, *samples):
+        if confined := _confined(dataset, factor):
             names = f"Each of {some(confined, 5)}" if len(confined) > 1 else confined[0]
-            message = f"{names} comes from a single {noun}, so the odour and the {noun} cannot be told apart."
-            return Result("raised", message, _MIX, {"confined": confined})
-        if noun == "log":  # a log is expected to hold one class
-            return Result("passed", "Every class was recorded in two or more logs.")
-
-    observed = _tie(dataset, group)
-    rng = np.random.default_rng(0)
-    null = np.array([_tie(dataset, rng.permutation(group)) for _ in range(199)])
-    if null.mean() > 0.95:
-        raise NotRun(f"Each {noun} holds too few recordings to show a tie.")
-    tie = (observed - null.mean()) / (1 - null.mean())
-    return decide(
-        tie,
-        _LARGE_TIE,
-        permutation_p(observed, null),
-        f"The tie between the labels and the {group.max() + 1} {noun}s is {max(tie, 0):.2f}, where 0 is well mixed "
-        f"and 1 means that odour and {noun} cannot be told apart.",
-        f"{_MIX} Where a group is a person and can have only one label, record people of each label on the same days.",
-        {"tie": tie},
-    )
-
-
-def _grouping(dataset: Dataset) -> tuple[np.ndarray, str]:
-    """The groups; failing those, the calendar days or the logs."""
-    about = dataset.recordings.about
-    if dataset.units.kind == "group":
-        return numbered(about["group"]), "group"
-    if dataset.units.cut.any() and dataset.units.log.max() > 0:
-        return dataset.units.log, "log"
-    if dataset.recordings.dated and "start" in about and (about["start"] // 86_400).nunique() > 1:
-        return numbered(about["start"] // 86_400), "day"
-    if dataset.units.kind == "log":
-        return dataset.units.log, "log"
+            message = (
+                f"{names} comes from a single {factor.name}, so the odour and the {factor.name} cannot be told apart."
+            )
+            return Result("raised", message, evidence.design_fault, _MIX, {"factor": factor.name, "confined": confined})
+    if results := [result for factor in sessions if (result := _tied_to(evidence, factor))]:
+        return gravest(results)
+    if samples:
+        return Result(
+            "passed", f"No label comes from a single {samples[0].name}, and no day, site or device shows a tie."
+        )
+    if sessions:
+        raise NotRun(f"Each {sessions[0].name} holds too few recordings to show a tie.")
     raise NotRun("There are no groups to compare. Name the day, device or subject of each recording with --group.")
 
 
-def _tie(dataset: Dataset, group: np.ndarray) -> float:
-    """The largest share of variance that the groups explain: of the quantity, or of any contrast between classes."""
-    sizes = np.bincount(group)
+def _sessions(dataset: Dataset) -> list[Factor]:
+    """The groupings other than subjects, the columns that are named like sessions, and the calendar days."""
+    found = [
+        one for one in groupings(dataset.recordings) if not (dataset.subjects and one.name == dataset.subjects.name)
+    ]
+    found += [one for one in dataset.covariates if one.role == "session" and not one.numeric]
+    days = calendar_days(dataset.recordings)
+    # A quantity in the field moves with the weather from day to day, which is no fault.
+    return [*found, days] if days and not (dataset.regression and days.codes.max() >= _MANY_DAYS) else found
+
+
+def _confined(dataset: Dataset, factor: Factor) -> list[str]:
     if dataset.regression:
-        return float(np.sum(np.bincount(group, zscore(dataset.y)) ** 2 / sizes) / len(group))
-    counts = np.bincount(dataset.y)
-    table = np.bincount(dataset.y * len(sizes) + group, minlength=len(counts) * len(sizes)).reshape(len(counts), -1)
-    return float(np.linalg.svdvals(ratio(table, np.sqrt(np.outer(counts, sizes))))[1] ** 2)
+        return []
+    spread = pd.Series(factor.codes).groupby(dataset.y).agg(["nunique", "size"])
+    # Among a few sessions, a class of two or three recordings may fall into one by chance.
+    by_chance = np.mean(np.bincount(factor.codes)[factor.codes] / len(dataset.y)) ** (spread["size"] - 1)
+    confined = spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]
+    if spread["size"][confined].sum() < 0.1 * len(dataset.y) and by_chance[confined].prod() * len(spread) > 0.01:
+        return []
+    return [str(dataset.classes[at]) for at in confined]
+
+
+def _tied_to(evidence: Evidence, factor: Factor) -> Result | None:
+    dataset, name = evidence.dataset, factor.name
+    # Where each session is one log, only shuffling the recordings can show that it holds one label.
+    together = independent_labels(dataset) if dataset.subjects else np.arange(len(dataset.y))
+    strength, p = tie(dataset, basis_of(factor), together)
+    if np.isnan(strength):
+        return None
+    measured = (
+        f"The tie between the label and the {name}, which has {factor.codes.max() + 1} values, is {strength:.2f}, "
+        "where 0 is well mixed and 1 means that the two cannot be told apart."
+    )
+    allows = evidence.design_fault
+    if is_finding(strength, _LARGE_TIE, p) and strength < INSEPARABLE:
+        adjusted = adjusted_for(evidence, [factor])
+        measured, allows = f"{measured} {adjusted.words(name)}", "caution" if adjusted.holds else allows
+    return decide(strength, _LARGE_TIE, p, measured, _MIX, {"factor": name, "tie": strength}, allows)
 
 
 @check("Would a random split flatter the model?", "A random split flatters the model")
 def random_split_inflates(evidence: Evidence) -> Result:
     dataset = evidence.dataset
     if not evidence.has("model", "random-split"):
+        if dataset.subjects:
+            raise NotNeeded(f"Each {dataset.subjects.name} has one recording, so a random split keeps them apart too.")
         raise NotRun("There are no groups, so the split is itself random. Name the day or device with --group.")
     evidence.need_enough()
     honest, random = evidence.of("model").first_repeat(), evidence.of("model", "random-split")
@@ -95,4 +108,5 @@ def random_split_inflates(evidence: Evidence) -> Result:
         f"{figures['random']:z.2f}. The split used here gives {figures['grouped']:z.2f}.",
         "Quote the score in this report, never one from a random split. More sessions or devices will narrow the gap.",
         figures,
+        allows="sound",  # the score in the report is the honest one
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding
+from cirl.study.checks.check import Evidence, NotNeeded, NotRun, Result, check, decide, is_finding
 from cirl.study.checks.dependence import Dependence, partial_confounder_test, reading_test
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.dataset.features import Confounder
@@ -47,7 +47,7 @@ def confounder_in_latent(evidence: Evidence) -> Result:
 def prediction_follows_confounder(evidence: Evidence) -> Result:
     evidence.need_confounder()
     held_out = evidence.of("model").first_repeat()
-    left = max(1 - evidence.dataset.explained_by_label(_answers(held_out), held_out.rows), 1e-12)
+    left = max(1 - evidence.dataset.explained_by_label(held_out.answers, held_out.rows), 1e-12)
     # Answers that barely vary within a label can follow humidity and do no harm, so the threshold rises for them.
     # It does not where humidity is tied to the label, since humidity then barely varies within a label either.
     large = _LARGE_IN_ANSWERS if evidence.tie[0] >= _TIED else max(_LARGE_IN_ANSWERS, _LARGE_IN_ALL_ANSWERS / left)
@@ -59,10 +59,6 @@ def prediction_follows_confounder(evidence: Evidence) -> Result:
     )
     next_step = _RECORD_WIDER.format(worst.confounder)
     return evidence.if_separable(decide(share, large, p, measured, next_step, figures))
-
-
-def _answers(predictions: Predictions) -> np.ndarray:
-    return predictions.predicted[:, None] if predictions.probabilities is None else predictions.probabilities
 
 
 def _worst(
@@ -89,7 +85,7 @@ def _measures(dataset: Dataset) -> Iterator[tuple[Confounder, str, np.ndarray]]:
 
 
 def _dependences(dataset: Dataset, predictions: Predictions) -> Iterator[_Found]:
-    answers = _answers(predictions)
+    answers = predictions.answers
     for confounder, name, values in _measures(dataset):
         known = np.isfinite(values[predictions.rows, 0])
         if known.sum() >= MIN_RECORDINGS:
@@ -100,7 +96,7 @@ def _dependences(dataset: Dataset, predictions: Predictions) -> Iterator[_Found]
 def _readings(dataset: Dataset, predictions: Predictions) -> Iterator[_Found]:
     coded = [result for result in predictions.results if result.task_code is not None]
     if not coded:
-        raise NotRun("No fold gave a model with a code to probe.")
+        raise NotNeeded("The model has no code to probe.")
     for confounder, name, values in _measures(dataset):
         for probe_splits in (_from_training, _from_held_out):
             parts = [

@@ -43,7 +43,7 @@ def fails_under_shift(evidence: Evidence) -> Result:
     )
     if result.status == "passed" and all(fall["before"] < fall["chance"] + _LARGE for fall in falls.values()):
         reason = "The score is near chance even before the shift, so it has nowhere to fall."
-        return Result("not run", reason, figures=result.figures)
+        return Result("not run", reason, "caution", figures=result.figures)
     return evidence.if_separable(result)
 
 

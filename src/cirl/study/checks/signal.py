@@ -1,14 +1,19 @@
 """What predicts the label: the odour, which should, or things that should not."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import betainc
 
-from cirl.study.checks.check import ALPHA, Evidence, NotRun, Result, check, decide, is_finding
+from cirl.study.checks.association import adjusted_for
+from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, Level, NotRun, Result, check, decide, is_finding
 from cirl.study.dataset import Dataset
 from cirl.study.fits.running import Predictions
 
 _LARGE = 0.1
 """Share of the way from chance to a perfect score."""
+_RIVALS = 0.5
+"""Share of the model's lead over chance that a control must reach to put the score in doubt."""
 # Each fold's test recordings train the other folds, which can double the variance of a score that is pure chance.
 _OVERLAP = 2
 
@@ -31,6 +36,8 @@ def against_chance(dataset: Dataset, predictions: Predictions, *, control: bool)
 @check("Is the score above chance?", "The score is no better than chance")
 def no_signal(evidence: Evidence) -> Result:
     dataset = evidence.dataset
+    if np.ptp(dataset.y) == 0:
+        raise NotRun("All the recordings have one label, so always giving that answer would be right.")
     score, chance, p = against_chance(dataset, evidence.of("model"), control=False)
     figures = {"score": score, "chance": chance, "p": p}
     if p <= ALPHA:
@@ -39,6 +46,7 @@ def no_signal(evidence: Evidence) -> Result:
         "raised",
         f"The {dataset.metric} of {score:z.2f} cannot be told from chance, {chance:.2f}, "
         f"on {dataset.units.count} {dataset.units.kind}s (p = {p:.3f}, where {ALPHA} is needed).",
+        "unsound",
         "Look at the traces for a response to the odour, and check the labels. If both are right, record more, "
         "in more separate sessions.",
         figures,
@@ -51,13 +59,19 @@ def confounder_predicts_label(evidence: Evidence) -> Result:
     confounders = evidence.dataset.confounders
     names = " and ".join(confounder.name for confounder in confounders)
     gaps = any(np.isnan(values).any() for confounder in confounders for values in confounder.measures.values())
-    return _control(
+    result = _control(
         evidence,
         "confounder",
         f"From {names} alone{', gaps included' * gaps}, with no sensor,",
         f"Record every label over the same range of {names}, in mixed order. Until then a model can score well "
         "without smelling anything.",
+        allows="unsound",
     )
+    if result.allows == "unsound":  # the verdict weighs this with the checks on the model
+        factors = [factor for confounder in confounders for factor in confounder.factors]
+        holds = evidence.tie[0] < INSEPARABLE and adjusted_for(evidence, factors).holds
+        return replace(result, figures=result.figures | {"score_holds": holds})
+    return result
 
 
 @check("Does ambient air give the label away?", "Ambient air gives the label away")
@@ -71,13 +85,19 @@ def baseline_predicts_label(evidence: Evidence) -> Result:
         "From the ambient steps alone, before any odour arrives,",
         "Record the labels in random order, and let the sensors recover fully between samples. Check too that "
         "--baseline ends before the sample begins.",
+        allows=evidence.design_fault,
     )
 
 
-def _control(evidence: Evidence, purpose: str, subject: str, next_step: str) -> Result:
+def _control(evidence: Evidence, purpose: str, subject: str, next_step: str, allows: Level) -> Result:
     dataset = evidence.dataset
+    if not evidence.has("linear", purpose):
+        raise NotRun("It needs two or more labels, each recorded several times.")
     tried = [against_chance(dataset, evidence.of(model, purpose), control=True) for model in ("linear", "forest")]
     results = [((score - chance) / max(1 - chance, 1e-9), p, score, chance) for score, chance, p in tried]
     effect, p, score, chance = max(results, key=lambda one: (is_finding(one[0], _LARGE, one[1]), one[0]))
     measured = f"{subject} the label is predicted at {dataset.metric} {score:z.2f}, where chance gives {chance:.2f}."
-    return decide(effect, _LARGE, p, measured, next_step, {"score": score, "chance": chance})
+    model, luck, _ = against_chance(dataset, evidence.of("model"), control=False)
+    if score - chance < _RIVALS * (model - luck):
+        measured, allows = f"{measured} That is too little to account for the model's score.", "caution"
+    return decide(effect, _LARGE, p, measured, next_step, {"score": score, "chance": chance}, allows)

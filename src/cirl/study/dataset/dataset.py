@@ -12,11 +12,12 @@ from sklearn.metrics import mean_squared_error
 from cirl.errors import CirlError
 from cirl.recordings.recordings import Recordings
 from cirl.study import metrics
+from cirl.study.dataset.factors import Factor, covariates, subjects
 from cirl.study.dataset.features import Confounder, ambient_features, sensor_features
 from cirl.study.intervals import effective_counts, jackknife
 from cirl.study.probes import label_basis, residuals
 from cirl.study.splits import strata_of
-from cirl.study.units import Units, crossed
+from cirl.study.units import Units, crossed, members
 
 MIN_RECORDINGS = 12
 """With fewer, a check could not find a fault even if there were one."""
@@ -45,13 +46,13 @@ class Dataset:
     units: Units
 
     @classmethod
-    def of(cls, recordings: Recordings, *, regression: bool, folds: int = 5) -> "Dataset":
-        """Recordings with no label are left out; compare the lengths to learn how many."""
+    def of(cls, recordings: Recordings, *, regression: bool, folds: int = 5, known: list | None = None) -> "Dataset":
+        """Recordings with no label are left out. To test a fitted model, give the classes that it has `known`."""
         if "label" not in recordings.about:
             raise CirlError("The recordings have no labels. Name their column with --label, or use --path.")
         recordings = recordings.take(recordings.about["label"].notna().to_numpy())
         labels = recordings.about["label"]
-        if labels.nunique() < 2:
+        if labels.nunique() < (1 if known else 2):
             raise CirlError("Evaluation needs two or more different labels. Check them with `cirl inspect`.")
         if regression:
             classes, y = [], pd.to_numeric(labels, errors="coerce").to_numpy(float)
@@ -59,15 +60,16 @@ class Dataset:
                 name, label = recordings.about.loc[~np.isfinite(y), ["recording", "label"]].iloc[0]
                 raise CirlError(f"{name}: its label {label!r} is not a number. Name a column of numbers with --label.")
         else:
-            classes = natural_order(labels)
+            labels = labels.map(str) if known else labels
+            classes = natural_order([*map(str, known or ()), *labels])
             y = pd.Index(classes).get_indexer(labels)
-            if len(classes) > _MOST_CLASSES or np.median(np.bincount(y)) < 2:
+            if len(classes) > _MOST_CLASSES or (not known and np.median(np.bincount(y)) < 2):
                 raise CirlError(
                     f"There are {len(classes)} classes in {len(y)} recordings. Evaluation needs two or more recordings "
                     f"of most classes, and at most {_MOST_CLASSES} classes. For a quantity, add --regression; "
                     "to cut long logs into recordings, add --window."
                 )
-        units = Units.of(recordings.about, None if regression else y, folds)
+        units = Units.of(recordings, None if regression else y, folds)
         return cls(recordings, y, classes, strata_of(y, regression), units)
 
     @property
@@ -89,6 +91,14 @@ class Dataset:
         return next((c for c in self.confounders if c.categories is None and pd.Series(c.level).nunique() > 1), None)
 
     @cached_property
+    def subjects(self) -> Factor | None:
+        return subjects(self.recordings, self.y, len(self.classes))
+
+    @cached_property
+    def covariates(self) -> list[Factor]:
+        return covariates(self.recordings)
+
+    @cached_property
     def features(self) -> dict[str, np.ndarray]:
         """What the classical models read, by name."""
         found = {"sensors": sensor_features(self.recordings).reshape(len(self.y), -1)}
@@ -97,6 +107,14 @@ class Dataset:
         if self.confounders:
             found["confounder"] = np.hstack([confounder.features for confounder in self.confounders])
         return found
+
+    @cached_property
+    def label_names(self) -> tuple[np.ndarray, list[str]]:
+        """Each recording's position in a list of names: its class, or the range in which its quantity lies."""
+        if not self.regression:
+            return self.y, [str(name) for name in self.classes]
+        ranges = [(self.y[rows].min(), self.y[rows].max()) for rows in members(self.strata)]
+        return self.strata, [f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}" for low, high in ranges]
 
     @cached_property
     def label_basis(self) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.recordings.recordings import Recordings
+from cirl.study.dataset.factors import Factor
 from cirl.study.metrics import nanmean, ratio
 
 _MOST_CATEGORIES = 100
@@ -55,11 +56,18 @@ class Confounder:
     """`(recordings, k)` arrays by name: a trace's level and its rise, a number, or a category one-hot."""
     features: np.ndarray
     """All that it could tell of the label, its being missing or stuck included."""
+    cells: pd.Series
     categories: np.ndarray | None = None
 
     @property
     def level(self) -> np.ndarray:
         return self.measures[self.name][:, 0]
+
+    @property
+    def factors(self) -> list[Factor]:
+        if self.categories is not None:
+            return [Factor(self.name, self.cells)]
+        return [Factor(name, pd.Series(values[:, 0])) for name, values in self.measures.items()]
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, baseline: int | None) -> "Confounder":
@@ -67,14 +75,16 @@ class Confounder:
             common = cells.value_counts().index[:_MOST_CATEGORIES]
             categories = np.where(cells.isna(), -2, common.get_indexer(cells))
             hot = (categories[:, None] == np.unique(categories)).astype(float)
-            return cls(name, {name: np.where(categories[:, None] == -2, np.nan, hot)}, hot, categories)
+            return cls(
+                name, {name: np.where(categories[:, None] == -2, np.nan, hot)}, hot, cells.astype(object), categories
+            )
 
         traces = [as_trace(cell) for cell in cells]
         table = np.array([_summary(trace, baseline) for trace in traces])
         measures = {name: table[:, :1]}
         if baseline and max(map(len, traces)) > baseline:
             measures[f"the rise in {name}"] = table[:, 1:2]
-        return cls(name, measures, table)
+        return cls(name, measures, table, cells)
 
 
 def as_trace(cell: Any) -> np.ndarray:

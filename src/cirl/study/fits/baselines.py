@@ -2,6 +2,8 @@
 
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,13 +14,19 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-# A forest clears and rebuilds the process's warning filters for each tree, so two at once would lose them.
-_ONE_AT_A_TIME = threading.Lock()
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """For code that is not safe in threads: a forest resets the warning filters, and Numba's pool can abort."""
+    with _LOCK, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is normal here
+        yield
 
 
 def baseline_predictions(model: Pipeline, train: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
-    with _ONE_AT_A_TIME, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is normal here
+    with one_at_a_time():
         return model.fit(train, y).predict(test)
 
 

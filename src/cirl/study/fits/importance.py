@@ -21,7 +21,8 @@ def importance(
     rng = np.random.default_rng(split.fold)
     X, baseline = dataset.recordings.X, dataset.recordings.baseline
     own = [X[row] for row in rng.permutation(split.test)[:count]]
-    donors = [_matched(X[row], x, baseline) for x, row in zip(own, rng.choice(split.train, len(own)), strict=True)]
+    others = rng.choice(split.train if len(split.train) else split.test, len(own))
+    donors = [_matched(X[row], x, baseline) for x, row in zip(own, others, strict=True)]
     before = answer(own)
 
     def moved(part: Callable[[int], tuple[int | slice, ...]]) -> np.ndarray:

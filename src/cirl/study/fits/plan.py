@@ -7,11 +7,12 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.dataset import MIN_RECORDINGS
+from cirl.study.dataset.factors import groupings
 from cirl.study.fits.running import PlannedFit
 from cirl.study.fits.shifts import shifted_splits
 from cirl.study.splits import Scheme, Split, make_splits, random_splits
 
-_IMPORTANCE_SAMPLE = 60
+IMPORTANCE_SAMPLE = 60
 _SHIFT_FOLDS = 3
 _BASELINES = ("linear", "forest")
 
@@ -21,7 +22,7 @@ def plan(dataset: Dataset, models: list[str], scheme: Scheme, folds: int, repeat
     recordings, regression = dataset.recordings, dataset.regression
     splits = make_splits(recordings, scheme, folds=folds, repeats=repeats, regression=regression, seed=seed)
     once = [split for split in splits if split.repeat == 0]
-    explained = -(-_IMPORTANCE_SAMPLE // len(once))
+    explained = -(-IMPORTANCE_SAMPLE // len(once))
     fits = [
         PlannedFit(model, "held-out", split, explain=explained * (model == "model" and split.repeat == 0))
         for model in models
@@ -33,13 +34,22 @@ def plan(dataset: Dataset, models: list[str], scheme: Scheme, folds: int, repeat
             fits += [PlannedFit("model", "random-split", split) for split in random]
         for shift, parts in shifted_splits(dataset, _few_splits(dataset, once, seed)).items():
             fits += [PlannedFit(model, shift, part) for model in models for part in parts]
-        # A control would seem harmless if it were tested on classes, or categories, that it had never met.
-        fair = random if _unseen(dataset, once) > 0.1 * len(dataset.y) else once
-        recurring = random if any(map(dataset.nested_in_units, dataset.confounders)) else fair
-        for reads, parts in {"confounder": recurring, "ambient": fair}.items():
-            if reads in dataset.features:
-                fits += [PlannedFit(model, reads, part, reads) for model in _BASELINES for part in parts]
+        fits += controls(dataset, once, random)
     return fits + [PlannedFit(model, "held-out", split) for model in _BASELINES for split in splits]
+
+
+def controls(dataset: Dataset, splits: list[Split], random: list[Split]) -> list[PlannedFit]:
+    """The baselines' fits to the confounders alone, and to the ambient steps alone."""
+    # A control would seem harmless if it were tested on classes, or categories, that it had never met.
+    fair = random if _unseen(dataset, splits) > 0.1 * len(dataset.y) else splits
+    recurring = random if any(map(dataset.nested_in_units, dataset.confounders)) else fair
+    return [
+        PlannedFit(model, reads, part, reads)
+        for reads, parts in {"confounder": recurring, "ambient": fair}.items()
+        for model in _BASELINES
+        for part in parts
+        if reads in dataset.features
+    ]
 
 
 def _unseen(dataset: Dataset, splits: list[Split]) -> int:
@@ -49,8 +59,9 @@ def _unseen(dataset: Dataset, splits: list[Split]) -> int:
 
 
 def _few_splits(dataset: Dataset, fallback: list[Split], seed: int) -> list[Split]:
+    folds = 2 if dataset.units.crossing else _SHIFT_FOLDS
     try:
-        return make_splits(dataset.recordings, folds=_SHIFT_FOLDS, regression=dataset.regression, seed=seed)
+        return make_splits(dataset.recordings, folds=folds, regression=dataset.regression, seed=seed)
     except CirlError:
         return fallback
 
@@ -64,18 +75,22 @@ def describe_plan(dataset: Dataset, fits: list[PlannedFit], scheme: Scheme, fold
         "leave-one-group-out": f"leaving out each {units.kind} in turn",
         "forward": f"{made} periods, each tested by a model of those before it",
     }[scheme] + (f", {repeats} times over" if repeats > 1 else "")
-    if units.kind in ("group", "log"):
-        how += f", with {units.count} {units.kind}s kept whole"
+    if (named := groupings(dataset.recordings)) and not units.cut.any():
+        how += f", keeping each {' and '.join(f'{one.name} ({one.codes.max() + 1})' for one in named)} whole"
+    elif units.kind == "log":
+        how += f", keeping each log ({units.count}) whole"
 
     notes = []
     if scheme != "leave-one-group-out" and made < folds:
         notes.append(f"The data allow only {made} of the {folds} folds asked for.")
+    if units.crossing:
+        notes.append("The groupings cross, so each fit leaves out all that share either with its test recordings.")
     if units.cut.any():
         notes.append(
             "There are too few logs to hold whole ones out, so logs were cut into blocks of time with a gap between. "
             "A new session may score lower."
         )
-    elif units.kind == "recording" and scheme == "folds":
+    elif units.kind == "recording" and scheme == "folds" and not named:
         notes.append(
             "With no groups, recordings from one session may both train and test, which can flatter the score."
         )

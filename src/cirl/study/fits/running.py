@@ -43,6 +43,7 @@ class FitResult:
     fit: PlannedFit
     predicted: np.ndarray
     probabilities: np.ndarray | None = None
+    threshold: float | None = None
     coded: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     """The rows of both codes: the test recordings, then a sample of the training ones."""
     task_code: np.ndarray | None = None
@@ -69,6 +70,11 @@ class Predictions(NamedTuple):
             results,
         )
 
+    @property
+    def answers(self) -> np.ndarray:
+        """The probabilities, or a column of the predicted quantity."""
+        return self.predicted[:, None] if self.probabilities is None else self.probabilities
+
     def first_repeat(self) -> "Predictions":
         return self.of([result for result in self.results if result.fit.split.repeat == 0])
 
@@ -89,7 +95,7 @@ def run_fit(context: FitContext, fit: PlannedFit) -> FitResult | CirlError:
         estimator = context.estimators[fit.model]
         seeds = dict.fromkeys(parameters_named(estimator, "random_state"), context.seed + repeat)
         grouped = fit.purpose != "random-split"  # a random split ignores groups inside the model too
-        return _result(fit_on(estimator, seeds, dataset, train, grouped=grouped, named=True), dataset, fit)
+        return tested(fit_on(estimator, seeds, dataset, train, grouped=grouped, named=True), dataset, fit)
     except CirlError as error:
         if fit.purpose == "held-out":
             raise CirlError(f"In fold {fit.split.fold + 1}, with {len(train)} training recordings: {error}") from error
@@ -125,10 +131,14 @@ def answers(model: Any, dataset: Dataset, X: list[np.ndarray], *, named: bool = 
     """A column of quantities, or the probability of each of the dataset's classes: none for one unseen in training."""
     if dataset.regression:
         return np.asarray(model.predict(X), float).reshape(-1, 1)
-    columns = pd.Index(dataset.classes).get_indexer(model.classes_) if named else model.classes_
+    columns = _positions(dataset, model.classes_) if named else model.classes_
     probabilities = np.zeros((len(X), len(dataset.classes)))
     probabilities[:, columns] = model.predict_proba(X)
     return probabilities
+
+
+def _positions(dataset: Dataset, labels: np.ndarray) -> np.ndarray:
+    return pd.Index(map(str, np.array(dataset.classes))).get_indexer([str(label) for label in labels])
 
 
 def parameters_named(estimator: BaseEstimator, name: str) -> dict[str, Any]:
@@ -136,7 +146,8 @@ def parameters_named(estimator: BaseEstimator, name: str) -> dict[str, Any]:
     return {key: value for key, value in estimator.get_params().items() if key.rpartition("__")[2] == name}
 
 
-def _result(model: Any, dataset: Dataset, fit: PlannedFit) -> FitResult:
+def tested(model: Any, dataset: Dataset, fit: PlannedFit) -> FitResult:
+    """What a fitted model says of the test recordings."""
     train, test, repeat, _ = fit.split
     X = dataset.recordings.X
 
@@ -148,11 +159,17 @@ def _result(model: Any, dataset: Dataset, fit: PlannedFit) -> FitResult:
     if not np.isfinite(said).all():
         name = dataset.recordings.about["recording"][test[np.nonzero(~np.isfinite(said))[0][0]]]
         raise CirlError(f"The model gave no answer for {name}. Look at that recording with `cirl inspect`.")
-    result = FitResult(fit, said) if dataset.regression else FitResult(fit, said.argmax(1), said)
+    if dataset.regression:
+        result = FitResult(fit, said)
+    elif hasattr(model, "predict"):  # with a threshold, the answer need not be the likeliest class
+        result = FitResult(fit, _positions(dataset, model.predict([X[row] for row in test])), said)
+        result.threshold = getattr(getattr(model, "best_estimator_", model), "threshold_", None)
+    else:
+        result = FitResult(fit, said.argmax(1), said)
     if fit.purpose != "held-out" or repeat > 0:
         return result
 
-    result.coded = np.concatenate([test, train[:: -(-len(train) // _MOST_TRAINING_CODES)]])
+    result.coded = np.concatenate([test, train[:: len(train) // _MOST_TRAINING_CODES + 1]])
     coded = [X[row] for row in result.coded]
     if hasattr(model, "transform"):
         result.task_code = np.asarray(model.transform(coded))

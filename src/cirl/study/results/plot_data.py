@@ -21,11 +21,12 @@ _POINTS = 170
 def plot_data(evidence: Evidence) -> dict[str, Any]:
     """By picture. One that the data cannot give is left out. For a quantity, `labels` are ranges of it."""
     dataset, predictions = evidence.dataset, evidence.of("model")
-    label = dataset.strata if dataset.regression else dataset.y
-    ranges = [(dataset.y[rows].min(), dataset.y[rows].max()) for rows in members(label)]
-    names = dataset.classes or [f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}" for low, high in ranges]
+    label, names = dataset.label_names
+    present, label = np.unique(label, return_inverse=True)  # an external test may lack some of the model's classes
+    names = [names[at] for at in present]
     found = {
-        "labels": [str(name) for name in names],
+        "labels": names,
+        "classes": [str(name) for name in dataset.classes],
         "traces": _traces(dataset, label),
         **_model(dataset, predictions, label),
     }
@@ -106,7 +107,8 @@ def _model(dataset: Dataset, predictions: Predictions, label: np.ndarray) -> dic
     if predictions.probabilities is None:
         found["scatter"] = np.column_stack([truth, predictions.predicted])
     elif np.ptp(truth) > 0:
-        found["roc"] = {at: roc_curve(truth == at, predictions.probabilities[:, at])[:2] for at in np.unique(truth)}
+        found["roc"] = [roc_curve(truth == at, predictions.probabilities[:, at])[:2] for at in np.unique(truth)]
+        found["roc"] = dict(zip(np.unique(label[predictions.rows]), found["roc"], strict=True))
 
     if explained := [result for result in predictions.results if result.importance]:
         found["importance"] = {

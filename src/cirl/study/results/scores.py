@@ -38,7 +38,7 @@ def regression_scores(dataset: Dataset, predictions: Predictions) -> dict:
     return {"score": {"metric": "r2", "chance": 0.0, **score}}
 
 
-def classification_scores(dataset: Dataset, predictions: Predictions, positive: int, specificity: float) -> dict:
+def classification_scores(dataset: Dataset, predictions: Predictions) -> dict:
     rows, predicted, probabilities, _ = predictions
     assert probabilities is not None
     truth, classes, unit = dataset.y[rows], len(dataset.classes), dataset.units.unit[rows]
@@ -61,7 +61,7 @@ def classification_scores(dataset: Dataset, predictions: Predictions, positive: 
 
     counts = np.bincount(dataset.y, minlength=classes)
     score = {"metric": "macro_f1", "chance": dataset.chance(rows, predicted), "accuracy": np.mean(truth == predicted)}
-    found = {
+    return {
         "score": score | column(classes, "macro_"),
         "classes": [
             {"name": str(name), "recordings": counts[at], **column(at)} for at, name in enumerate(dataset.classes)
@@ -69,16 +69,6 @@ def classification_scores(dataset: Dataset, predictions: Predictions, positive: 
         "confusion": confusion_matrix(truth, predicted, labels=range(classes)),
         "calibration": metrics.calibration(truth, probabilities),
     }
-    if classes == 2:
-        sick, evidence = truth == positive, probabilities[:, positive]
-        caught = jackknife(lambda kept: metrics.sensitivity_at(sick[kept], evidence[kept], specificity), unit)
-        found["operating_point"] = {
-            "positive": str(dataset.classes[positive]),
-            "specificity": specificity,
-            "sensitivity": caught.value,
-            "interval": share_interval(caught, trials[positive]),
-        }
-    return found
 
 
 def group_scores(dataset: Dataset, predictions: Predictions) -> list[dict]:
@@ -113,10 +103,12 @@ def comparisons(evidence: Evidence) -> list[dict]:
         "forest": "Random forest",
     }
     found: list[dict] = []
-    for model in filter(evidence.has, names):
+    for model in dict.fromkeys(fit.model for fit in evidence.fits if fit.purpose == "held-out"):
         predictions = evidence.of(model)
         folds = [dataset.fold_score(one.fit.split.test, one.predicted) for one in predictions.results]
-        found.append({"model": model, "name": names[model], **main_score(dataset, predictions), "folds": folds})
+        found.append(
+            {"model": model, "name": names.get(model, model), **main_score(dataset, predictions), "folds": folds}
+        )
         if model != "model":
             splits = [result.fit.split for result in predictions.results]
             found[-1] |= paired_test(found[0]["folds"], folds, splits)._asdict()

@@ -1,0 +1,104 @@
+"""Whether the time of recording stands in for the odour, as it does for sensors that drift."""
+
+import numpy as np
+import pandas as pd
+
+from cirl.recordings.recordings import some
+from cirl.study.checks.association import adjusted_for, basis_of, shuffled_labels, tie, trend_of
+from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest, is_finding
+from cirl.study.dataset import Dataset
+from cirl.study.dataset.factors import Factor, calendar_days
+from cirl.study.metrics import nanmean, ratio
+from cirl.study.units import members
+
+_LARGE = 0.4
+_ABRUPT = 0.5
+_MIX = "Record each label several times, in a new random order each round, so that drift cannot pass for an odour."
+
+
+@check("Were the labels recorded in order?", "The label is tied to time")
+def label_tied_to_time(evidence: Evidence) -> Result:
+    dataset, about = evidence.dataset, evidence.dataset.recordings.about
+    results = []
+    if "start" in about and about["start"].notna().all() and about["start"].nunique() > 2:
+        start, log, days = about["start"].to_numpy(float), dataset.units.log, calendar_days(dataset.recordings)
+        if dataset.recordings.dated or log.max() == 0:
+            results.append(_over_the_study(evidence, start))
+        logs = Factor("log", about["source"]) if 0 < log.max() < len(log) - 1 else None
+        sessions = (one for one in (logs, days) if one and one.purity(dataset.y) < 0.5)
+        if session := next(sessions, None):
+            results.append(_within_sessions(evidence, start, session))
+    if not results:
+        raise NotNeeded(
+            "The recordings have no dates, so their order is not known. Name a column of dates with --time."
+        )
+    return gravest(results)
+
+
+def _together(dataset: Dataset) -> np.ndarray:
+    pure = dataset.subjects and dataset.subjects.purity(dataset.y) == 1
+    return dataset.subjects.codes if dataset.subjects and pure else np.arange(len(dataset.y))
+
+
+def _over_the_study(evidence: Evidence, start: np.ndarray) -> Result:
+    dataset = evidence.dataset
+    if once := _in_one_stretch(dataset, start):
+        names = f"Each of {some(once, 5)}" if len(once) > 1 else once[0]
+        message = f"{names} was recorded in a single stretch of time, so the odour and drift cannot be told apart."
+        return Result("raised", message, evidence.design_fault, _MIX, {"single_stretch": once})
+    strength, p = tie(dataset, trend_of(start), _together(dataset))
+    measured, allows = _words(strength, "the time of recording"), evidence.design_fault
+    if is_finding(strength, _LARGE, p) and strength < INSEPARABLE:
+        adjusted = adjusted_for(evidence, [Factor("time", pd.Series(start))])
+        measured, allows = f"{measured} {adjusted.words('time')}", "caution" if adjusted.holds else allows
+    return decide(np.nan_to_num(strength), _LARGE, p, measured, _MIX, {"tie": strength}, allows)
+
+
+def _in_one_stretch(dataset: Dataset, start: np.ndarray) -> list[str]:
+    """The classes that no other interrupts, if there are more of them than a random order would give."""
+
+    def unbroken(y: np.ndarray) -> np.ndarray:
+        y = y[order]
+        runs = np.bincount(y[np.diff(y, prepend=-1) != 0], minlength=len(dataset.classes))
+        return (runs == 1) & (np.bincount(y, minlength=len(runs)) > 1)
+
+    if dataset.regression or len(np.unique(start)) < len(start) / 2:  # shared dates leave the order open
+        return []
+    order = np.argsort(start, kind="stable")
+    found = unbroken(dataset.y)
+    by_chance = np.mean([unbroken(y).sum() >= found.sum() for y in shuffled_labels(dataset.y, _together(dataset))])
+    return [str(dataset.classes[at]) for at in np.flatnonzero(found)] if by_chance <= ALPHA else []
+
+
+def _within_sessions(evidence: Evidence, start: np.ndarray, session: Factor) -> Result:
+    """The same order in each log or day lets the sensors' warming up pass for the odours."""
+    dataset, by_session = evidence.dataset, pd.Series(start).groupby(session.codes)
+    place = by_session.rank().to_numpy()
+    strength, p = tie(dataset, trend_of((place - 0.5) / by_session.transform("size").to_numpy()), _together(dataset))
+    measured, allows = _words(strength, f"the order within each {session.name}"), evidence.design_fault
+    if is_finding(strength, _LARGE, p):
+        bands = Factor("order", pd.Series(np.ceil(place * min(1, 40 / place.max()))).astype(str))
+        if _changes_with_label(dataset, start, session) >= _ABRUPT:
+            measured, allows = f"{measured} The sensors do change just when the label does, unlike drift.", "caution"
+        elif tie(dataset, basis_of(bands), _together(dataset)).strength < INSEPARABLE:
+            adjusted = adjusted_for(evidence, [bands])
+            measured, allows = f"{measured} {adjusted.words('order')}", "caution" if adjusted.holds else allows
+    return decide(np.nan_to_num(strength), _LARGE, p, measured, _MIX, {"tie": strength}, allows)
+
+
+def _changes_with_label(dataset: Dataset, start: np.ndarray, session: Factor) -> float:
+    """How much of the difference between labels arrives just as the label changes: 1 for an odour, 0 for drift."""
+    features = dataset.features["sensors"]
+    features = np.nan_to_num(features - nanmean(features, 0))
+    features = ratio(features, features.std(0), 0)
+    expected = dataset.label_basis @ np.linalg.lstsq(dataset.label_basis, features)[0]
+    in_order = [rows[np.argsort(start[rows])] for rows in members(session.codes)]
+    steps, jumps = (np.vstack([np.diff(table[rows], axis=0) for rows in in_order]) for table in (features, expected))
+    if not dataset.regression and jumps.any(axis=1).all():  # one recording of each label shows no drift to compare
+        return 1.0
+    steps, centred = steps - steps.mean(0), jumps - jumps.mean(0)
+    return float(np.vdot(steps, centred) / np.sum(centred**2)) if np.sum(centred**2) > 0.1 * np.sum(jumps**2) else 0.0
+
+
+def _words(strength: float, what: str) -> str:
+    return f"The tie between the label and {what} is {np.nan_to_num(strength):.2f}, where 0 is a well mixed order."

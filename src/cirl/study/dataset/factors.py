@@ -1,0 +1,82 @@
+"""What else is known of each recording: whose sample it is, its session, and the columns that no option names."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cirl.recordings.cells.names import words_of
+from cirl.recordings.recordings import Recordings
+from cirl.study.units import group_columns, numbered
+
+DAY = 86_400
+_FIXED = ["recording", "source", "duplicate", "label", "group", "start"]
+_SUBJECTS_A_CLASS = 5
+_ROLES = {
+    "subject": "subject|person|people|patient|participant|volunteer|donor|animal|specimen|sample|bottle|vial",
+    "session": "day|date|week|month|year|season|session|batch|site|centre|center|hospital|clinic|ward|lab|place"
+    "|location|room|device|instrument|board|chip|nose|unit|operator|order|hour|time",
+    "trait": r"smok\w*|tobacco|age|sex|gender|bmi|weight|diet|fasting|fasted|alcohol|medic\w*|drug|ethnicity",
+}
+
+
+class Factor(NamedTuple):
+    name: str
+    values: pd.Series
+    """Numbers for a quantity, and otherwise text. Either may be missing."""
+
+    @property
+    def role(self) -> str | None:
+        """`subject`, `session` or `trait`, where the name says so. In `patient age`, the last word decides."""
+        words = words_of(self.name).split()[::-1]
+        return next((role for word in words for role in _ROLES if re.fullmatch(f"({_ROLES[role]})(s|id)?", word)), None)
+
+    @property
+    def numeric(self) -> bool:
+        return self.values.dtype.kind == "f"
+
+    @property
+    def codes(self) -> np.ndarray:
+        return numbered(self.values)
+
+    def purity(self, y: np.ndarray) -> float:
+        """The share of its values that occur with one label only."""
+        return float((pd.Series(y).groupby(self.codes).nunique() == 1).mean())
+
+
+def groupings(recordings: Recordings) -> list[Factor]:
+    columns = group_columns(recordings).items()
+    return [Factor(str(name), _text(column)) for name, column in columns if column.nunique(dropna=False) > 1]
+
+
+def subjects(recordings: Recordings, y: np.ndarray, classes: int) -> Factor | None:
+    """The grouping whose groups are people or samples, for which it is natural to have one label each."""
+    for factor in groupings(recordings):
+        many = factor.values.nunique() >= _SUBJECTS_A_CLASS * max(classes, 2)
+        if factor.role == "subject" or (factor.role is None and many and factor.purity(y) >= 0.8):
+            return factor
+    return None
+
+
+def covariates(recordings: Recordings) -> list[Factor]:
+    """The unused columns that vary. Text that is new in most recordings is only a name, and is left out."""
+    used = [*_FIXED, *group_columns(recordings), *recordings.confounders]
+    found = []
+    for name, column in recordings.about.drop(columns=used, errors="ignore").items():
+        factor, count = Factor(str(name), _text(column)), column.nunique(dropna=False)
+        numbered_things = factor.role in ("subject", "session") and count <= len(column) / 2
+        if column.dtype.kind in "iuf" and count > 5 and not numbered_things:
+            found.append(Factor(str(name), column.astype(float)))
+        elif 1 < count <= len(column) / 2:
+            found.append(factor)
+    return found
+
+
+def calendar_days(recordings: Recordings) -> Factor | None:
+    days = recordings.about["start"] // DAY if recordings.dated and "start" in recordings.about else pd.Series()
+    return Factor("day", _text(days)) if days.nunique() > 1 else None
+
+
+def _text(column: pd.Series) -> pd.Series:
+    return column.map(lambda cell: f"{cell:.12g}" if isinstance(cell, float) else str(cell), "ignore").astype(object)

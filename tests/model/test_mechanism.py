@@ -12,6 +12,7 @@ from cirl.model.neural.network import Network
 
 NETWORK = Network(13, 2, 3, 4, 2, 2, filters=(6, 5, 4), head=(8,), adversary=(8, 16))
 RECONSTRUCTION, TASK, CONFOUNDER = range(3)
+KEPT = [np.ones((9, 8), bool)]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def setting():
 
 @jax.jit
 def terms(weights, batch, reversal=1.0):
-    return losses(NETWORK, weights, batch, jax.random.key(0), reversal)[0]
+    return losses(NETWORK, weights, batch, KEPT, reversal)[0]
 
 
 gradients = jax.jit(jax.jacrev(terms))
@@ -76,8 +77,8 @@ def test_padding_changes_no_loss_and_no_statistic(setting):
         return np.pad(array, ((0, 0), (0, 3), (0, 0)), constant_values=np.nan)
 
     run = jax.jit(losses, static_argnums=0)
-    plain = run(NETWORK, weights, batch, jax.random.key(0), 0.3)
-    padded = run(longer, weights, batch._replace(x=pad(batch.x), traces=pad(batch.traces)), jax.random.key(0), 0.3)
+    plain = run(NETWORK, weights, batch, KEPT, 0.3)
+    padded = run(longer, weights, batch._replace(x=pad(batch.x), traces=pad(batch.traces)), KEPT, 0.3)
     for one, other in zip(jax.tree.leaves(plain), jax.tree.leaves(padded), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-5)
 

@@ -114,13 +114,13 @@ def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, who
 
 
 def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
-    from cirl.model.neural.training import _run
+    from cirl.model.neural.training import _epoch
 
     settings = ModelSettings(preset="paper", invariant=False, max_epochs=3)
     cirl.tune(tiny, settings, trials=1)
-    programs = _run._cache_size()
+    programs = _epoch._cache_size()
     found = cirl.tune(tiny, settings, trials=4)
-    assert (found.trials["learning_rate"].nunique(), _run._cache_size()) == (4, programs)
+    assert (found.trials["learning_rate"].nunique(), _epoch._cache_size()) == (4, programs)
     problem = Problem.of(build(tiny, settings), Dataset.of(tiny, regression=False), 0)
     assert run_trial(problem, Trial({"learning_rate": 1e30}, np.empty(0)))["pruned"]
 

@@ -1,6 +1,15 @@
 """Layers on (batch, steps, channels). Each is one two-dimensional matrix product, which is what a CPU runs fastest."""
 
+from collections.abc import Callable
+
 from cirl.model.arrays import Array, Weights
+
+Product = Callable[[Array, Array], Array]
+
+
+def plain_product(x: Array, kernel: Array) -> Array:
+    """`x`, cut into rows of the kernel's height, times the kernel."""
+    return x.__array_namespace__().reshape(x, (-1, kernel.shape[0])) @ kernel
 
 
 def dense(weights: Weights, name: str, x: Array) -> Array:
@@ -11,29 +20,38 @@ def leaky_relu(x: Array) -> Array:
     return x.__array_namespace__().where(x > 0, x, 0.2 * x)
 
 
-def convolve(kernel: Array, x: Array) -> Array:
+def convolve(kernel: Array, x: Array, product: Product = plain_product) -> Array:
     """Kernel 3, stride 2: (batch, even steps, in) to rows of (batch * steps / 2, out)."""
     xp = x.__array_namespace__()
     _, steps, channels = x.shape
-    pairs = xp.reshape(x, (-1, steps // 2, 2 * channels))
-    following = xp.concat([pairs[:, 1:, :channels], xp.zeros_like(pairs[:, :1, :channels])], axis=1)
-    return xp.reshape(xp.concat([pairs, following], axis=2), (-1, 3 * channels)) @ kernel
+    out, pairs = kernel.shape[1], xp.reshape(x, (-1, steps // 2, 2, channels))
+    even, odd = pairs[:, :, 0], pairs[:, :, 1]
+    # The two forms are equal. Each shifts the narrower of input and output, as copying the wider is slow.
+    if channels < out:
+        return product(xp.concat([even, odd, _advanced(even)], axis=2), kernel)
+    last_tap = xp.reshape(product(even, kernel[2 * channels :]), (-1, steps // 2, out))
+    first_taps = product(even, kernel[:channels]) + product(odd, kernel[channels : 2 * channels])
+    return first_taps + xp.reshape(_advanced(last_tap), (-1, out))
 
 
-def convolve_transposed(kernel: Array, x: Array) -> Array:
+def convolve_transposed(kernel: Array, x: Array, product: Product = plain_product) -> Array:
     """The mirror of `convolve`: (batch, steps / 2, in) to rows of (batch * steps, out)."""
     xp = x.__array_namespace__()
     _, half, channels = x.shape
     out = kernel.shape[1] // 3
-    rows = xp.reshape(x, (-1, channels))
-    # The two forms are equal. Each shifts the narrower of input and output, as copying the wider is slow.
     if channels > out:
-        taps = xp.reshape(rows @ kernel, (-1, half, 3 * out))
+        taps = xp.reshape(product(x, kernel), (-1, half, 3 * out))
         even, odd = taps[:, :, :out] + _delayed(taps[:, :, 2 * out :]), taps[:, :, out : 2 * out]
     else:
-        both = xp.reshape(xp.concat([x, _delayed(x)], axis=2), (-1, 2 * channels))
-        even, odd = both @ xp.concat([kernel[:, :out], kernel[:, 2 * out :]], axis=0), rows @ kernel[:, out : 2 * out]
+        both = xp.concat([x, _delayed(x)], axis=2)
+        even = product(both, xp.concat([kernel[:, :out], kernel[:, 2 * out :]], axis=0))
+        odd = product(x, kernel[:, out : 2 * out])
     return xp.reshape(xp.concat([even, odd], axis=even.ndim - 1), (-1, out))
+
+
+def _advanced(x: Array) -> Array:
+    xp = x.__array_namespace__()
+    return xp.concat([x[:, 1:], xp.zeros_like(x[:, :1])], axis=1)
 
 
 def _delayed(x: Array) -> Array:

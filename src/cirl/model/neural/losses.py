@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from cirl.model.arrays import Array, Weights, split_missing
+from cirl.model.neural.layers import Product, plain_product
 from cirl.model.neural.network import Network
 
 
@@ -19,23 +20,31 @@ class Batch(NamedTuple):
     values: Array  # (recordings, values): numbers and one-hot categories
 
 
-def losses(network: Network, weights: Weights, batch: Batch, key: Array, reversal: Array) -> tuple[Array, Weights]:
+def losses(
+    network: Network,
+    weights: Weights,
+    batch: Batch,
+    kept: list[Array],
+    reversal: Array,
+    product: Product = plain_product,
+) -> tuple[Array, Weights]:
     """The reconstruction, task and confounder losses, and the batch's normalisation statistics.
 
-    The adversary minimises the confounder loss. Its gradient reaches the encoder times `-reversal`.
+    `kept` holds a dropout mask for each layer of the head. The adversary minimises the confounder loss.
+    Its gradient reaches the encoder times `-reversal`.
     """
     seen: Weights = {}
     x, present = split_missing(batch.x)
     steps_present = present.max(axis=2)
-    task, rest = network.encode(weights, x, steps_present, seen)
-    keys = iter(jax.random.split(key, len(network.head)))
+    task, rest = network.encode(weights, x, steps_present, seen, product)
+    masks = iter(kept)
 
     def drop(hidden: Array) -> Array:
-        return hidden * jax.random.bernoulli(next(keys), 1 - network.dropout, hidden.shape) / (1 - network.dropout)
+        return hidden * next(masks) / (1 - network.dropout)
 
     reconstruction = confounder = jnp.zeros(())
     if network.rebuilt:
-        rebuilt = network.decode(weights, task, rest, steps_present, seen)
+        rebuilt = network.decode(weights, task, rest, steps_present, seen, product)
         reconstruction = _squared_error(rebuilt, batch.x[:, :, : network.rebuilt])
     if batch.traces.size or batch.values.size:
         frozen = jax.lax.stop_gradient(task)
@@ -48,8 +57,13 @@ def losses(network: Network, weights: Weights, batch: Batch, key: Array, reversa
 
 def task_loss(output: Array, target: Array, weight: Array) -> Array:
     """Class-weighted cross-entropy or, for a single output, the squared error."""
-    each = (output - target) ** 2 if target.shape[1] == 1 else -target * jax.nn.log_softmax(output)
-    return weight @ each.sum(axis=1) / jnp.maximum(weight.sum(), 1e-9)
+    xp = output.__array_namespace__()
+    if target.shape[1] == 1:
+        each = (output - target) ** 2
+    else:
+        logits = output - xp.max(output, axis=1, keepdims=True)
+        each = target * (xp.log(xp.sum(xp.exp(logits), axis=1, keepdims=True)) - logits)
+    return weight @ each.sum(axis=1) / xp.maximum(weight.sum(), 1e-9)
 
 
 def _squared_error(guess: Array, truth: Array) -> Array:

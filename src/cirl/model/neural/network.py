@@ -7,7 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from cirl.model.arrays import Array, Weights
-from cirl.model.neural.layers import batch_norm, convolve, convolve_transposed, dense, leaky_relu
+from cirl.model.neural.layers import (
+    Product,
+    batch_norm,
+    convolve,
+    convolve_transposed,
+    dense,
+    leaky_relu,
+    plain_product,
+)
 
 _ADVERSARY_FRAMES = 16  # its last hidden layer is read as this many frames, which a transposed convolution stretches
 
@@ -39,11 +47,13 @@ class Network:
         xp, extra = array.__array_namespace__(), self.padded_steps - self.steps
         return xp.concat([array, *[xp.zeros_like(array[:, :1])] * extra], axis=1) if extra else array
 
-    def encode(self, weights: Weights, x: Array, present: Array, seen: Weights | None = None) -> tuple[Array, Array]:
+    def encode(
+        self, weights: Weights, x: Array, present: Array, seen: Weights | None = None, product: Product = plain_product
+    ) -> tuple[Array, Array]:
         """`z_task` and `z_confounder`. `present` is (batch, steps), and 0 for padding."""
         xp, x, present = x.__array_namespace__(), self._pad(x), self._pad(present)
         for depth in range(len(self.filters)):
-            rows = convolve(weights[f"encoder.{depth}.kernel"], x)
+            rows = convolve(weights[f"encoder.{depth}.kernel"], x, product)
             x = self._activate(weights, f"encoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
         code = dense(weights, "encoder.code", xp.reshape(x, (-1, x.shape[1] * x.shape[2])))
         task, rest = code[:, : self.task_width], code[:, self.task_width :]
@@ -51,13 +61,21 @@ class Network:
             task = task * dense(weights, "encoder.gain", code) + dense(weights, "encoder.offset", code)
         return task, rest
 
-    def decode(self, weights: Weights, task: Array, rest: Array, present: Array, seen: Weights | None = None) -> Array:
+    def decode(
+        self,
+        weights: Weights,
+        task: Array,
+        rest: Array,
+        present: Array,
+        seen: Weights | None = None,
+        product: Product = plain_product,
+    ) -> Array:
         xp, present = task.__array_namespace__(), self._pad(present)
         x = dense(weights, "decoder.code", xp.concat([task, rest], axis=1) if self.confounder_width else task)
         for depth in reversed(range(len(self.filters))):
             rows = xp.reshape(x, (-1, self.filters[depth]))
             x = self._activate(weights, f"decoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
-            x = convolve_transposed(weights[f"decoder.{depth}.kernel"], x)
+            x = convolve_transposed(weights[f"decoder.{depth}.kernel"], x, product)
         return xp.reshape(x, (-1, self.padded_steps, self.rebuilt))[:, : self.steps] + weights["decoder.offset"]
 
     def answer(self, weights: Weights, task: Array, drop: Callable[[Array], Array] | None = None) -> Array:

@@ -1,25 +1,27 @@
-"""The training loop, compiled whole. Rates, loss weights and counts are data, so folds and trials share one program."""
+"""The training loop. Rates, loss weights and counts are inputs of its compiled epoch, so folds and trials share one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from math import prod
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from sklearn.metrics import f1_score
 
-from cirl.model.arrays import Array, Weights, part, split_missing
+from cirl.model.arrays import Array, Weights, split_missing
+from cirl.model.neural.layers import Product
 from cirl.model.neural.losses import Batch, losses, task_loss
 from cirl.model.neural.network import Network
+from cirl.model.neural.precision import fastest_product
 
 BATCH_SIZE = 32
-_LOSSES = ("reconstruction", "task", "confounder", "validation_loss", "validation_score")
-HISTORY = (*_LOSSES, "reconstruction_weight", "task_weight", "adversary_weight")
-_EPOCHS_A_CALL = 8  # Python hears Ctrl-C between calls
+_TERMS = ("reconstruction", "task", "confounder", "reconstruction_weight", "task_weight", "adversary_weight")
 _WEIGHT_BOUNDS = np.array([[0.5, 0.5, 0.1], [2.0, 2.0, 0.5]], np.float32)  # the paper's search ranges
-_ADAM = optax.scale_by_adam(eps=1e-7)
+_ADAM = optax.scale_by_adam(eps=1e-7)  # it treats each weight apart, so one serves the network and its adversary
 
 
 @dataclass(frozen=True)
@@ -33,25 +35,47 @@ class Schedule:
     """Let the loss weights follow the gradients' norms."""
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """Named arrays as one vector, whose update compiles and runs faster than that of fifty arrays."""
+
+    shapes: tuple[tuple[str, tuple[int, ...]], ...]
+
+    @classmethod
+    def of(cls, weights: Weights) -> Self:
+        return cls(tuple((name, value.shape) for name, value in weights.items()))
+
+    def pack(self, weights: Weights, xp: Array = jnp) -> Array:
+        return xp.concat([xp.zeros(0, np.float32), *(weights[name].ravel() for name, _ in self.shapes)])
+
+    def unpack(self, vector: Array) -> Weights:
+        ends = np.cumsum([prod(shape) for _, shape in self.shapes])
+        return {
+            name: vector[end - prod(shape) : end].reshape(shape)
+            for (name, shape), end in zip(self.shapes, ends, strict=True)
+        }
+
+
 class _State(NamedTuple):
-    learned: Weights
-    running: Weights
-    optimisers: Any
+    learned: Array
+    running: Array  # the means and variances of batch normalisation
+    optimiser: optax.ScaleByAdamState
     loss_weights: Array
-    step: Array
-    epoch: Array
-    best: Weights
-    best_merit: Array
-    best_epoch: Array
 
 
-class _Job(NamedTuple):
-    train: Batch
-    held: Batch
-    count: Array
-    key: Array
-    learning_rate: Array
-    patience: Array
+class _Program(NamedTuple):
+    """All that a compiled epoch is specific to, besides the shapes of the data."""
+
+    network: Network
+    learned: _Layout
+    running: _Layout
+    balance: bool
+    product: Product
+
+    def weights(self, state: _State) -> Weights:
+        """As NumPy arrays, without the adversary's."""
+        weights = self.learned.unpack(np.array(state.learned)) | self.running.unpack(np.array(state.running))
+        return {name: value for name, value in weights.items() if not name.startswith("adversary.")}
 
 
 def train(
@@ -65,134 +89,92 @@ def train(
 ) -> tuple[Weights, dict[str, np.ndarray]]:
     """Train on the rows not `held_out`. Return the weights of the best epoch on the others, or else of the last."""
     weights = weights | network.initial_adversary(rng, data.traces.shape[2], data.traces.shape[1], data.values.shape[1])
-    running = {name: value for name, value in weights.items() if name.endswith((".mean", ".variance"))}
-    learned = {name: value for name, value in weights.items() if name not in running}
-    stops_early = held_out.any() and schedule.patience is not None
-    job = _Job(
-        train=_rows(data, np.flatnonzero(~held_out)),
-        held=_rows(data, np.flatnonzero(held_out)),
-        count=np.int32((~held_out).sum()),
-        key=np.uint32(rng.integers(2**32)),
-        learning_rate=np.float32(schedule.learning_rate),
-        patience=np.int32((stops_early and schedule.patience) or schedule.epochs),
-    )
+    running = _Layout.of({name: value for name, value in weights.items() if name.endswith((".mean", ".variance"))})
+    learned = _Layout.of({name: value for name, value in weights.items() if name not in dict(running.shapes)})
+    program = _Program(network, learned, running, schedule.balance, fastest_product())
     # Built in NumPy, since each eager JAX call on a new shape would compile a program of its own.
-    shapes = jax.eval_shape(lambda: [_ADAM.init(player) for player in _players(learned)])
-    optimisers = jax.tree.map(lambda shape: np.zeros(shape.shape, shape.dtype), shapes)
-    zero, loss_weights = np.int32(0), np.array(schedule.loss_weights, np.float32)
-    start = _State(learned, running, optimisers, loss_weights, zero, zero, weights, np.float32(-np.inf), zero)
-    state, job = jax.device_put((start, job))
-    history: list[np.ndarray] = []
-    while len(history) < schedule.epochs and len(history) - int(state.best_epoch) < int(job.patience):
-        until = min(schedule.epochs, len(history) + (1 if on_epoch else _EPOCHS_A_CALL))
-        state, rows = _run(network, schedule.balance, state, job, np.int32(until))
-        history.extend(np.asarray(rows)[: int(state.epoch) - len(history)])
+    start = learned.pack(weights, np)
+    optimiser = optax.ScaleByAdamState(np.int32(0), np.zeros_like(start), np.zeros_like(start))
+    state = _State(start, running.pack(weights, np), optimiser, np.array(schedule.loss_weights, np.float32))
+    state, on_device = jax.device_put((state, data))
+
+    rows, held = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    batches, most_batches = (-(-count // BATCH_SIZE) for count in (len(rows), len(held_out)))
+    history: list[dict[str, float]] = []
+    best, best_merit, best_epoch = state, -np.inf, 0
+    for epoch in range(schedule.epochs):
+        order = np.resize(rng.permutation(rows), (most_batches, BATCH_SIZE))  # the last batch wraps round
+        kept = [rng.random((*order.shape, width), np.float32) >= network.dropout for width in network.head]
+        state, terms = _epoch(program, state, on_device, order, kept, batches, np.float32(schedule.learning_rate))
+        history.append(dict(zip(_TERMS, terms.tolist(), strict=True)))
+        if len(held):
+            loss, score = _validate(program, state, data, held)
+            history[-1] |= {"validation_loss": loss, "validation_score": score}
         if on_epoch:
-            on_epoch(_kept(state.learned | state.running), dict(zip(HISTORY, history[-1].tolist(), strict=True)))
-    curves = dict(zip(HISTORY, np.array(history).T, strict=True))
-    curves = {name: curve for name, curve in curves.items() if held_out.any() or not name.startswith("validation")}
-    return _kept(state.best if stops_early else state.learned | state.running), curves
+            on_epoch(program.weights(state), history[-1])
+        if not len(held) or schedule.patience is None:
+            best = state
+        elif (merit := score - 1e-3 * loss) > best_merit:  # a small validation set's F1 often ties
+            best, best_merit, best_epoch = state, merit, epoch
+        elif epoch - best_epoch >= schedule.patience:
+            break
+    return program.weights(best), {name: np.array([row[name] for row in history]) for name in history[0]}
 
 
-def _kept(weights: Weights) -> Weights:
-    return {name: np.array(value) for name, value in weights.items() if not name.startswith("adversary.")}
-
-
-def _rows(data: Batch, rows: np.ndarray) -> Batch:
-    """These rows, padded with weightless ones to a round count, so that folds have the same shapes."""
-    unit = max(BATCH_SIZE, 2 ** (len(rows).bit_length() - 2))
-    size = -(-len(rows) // unit) * unit
-    taken = Batch(*(array[np.resize(rows, size)] for array in data))
-    return taken._replace(weight=taken.weight * (np.arange(size) < len(rows)))
-
-
-def _players(weights: Weights) -> tuple[Weights, Weights]:
-    adversary = part(weights, "adversary.")
-    return {name: value for name, value in weights.items() if name not in adversary}, adversary
-
-
-@partial(jax.jit, static_argnums=(0, 1))
-def _run(network: Network, balance: bool, state: _State, job: _Job, until: Array) -> tuple[_State, Array]:
-    first = state.epoch
-
-    def going(carry: tuple[_State, Array]) -> Array:
-        return (carry[0].epoch < until) & (carry[0].epoch - carry[0].best_epoch < job.patience)
-
-    def epoch(carry: tuple[_State, Array]) -> tuple[_State, Array]:
-        state, row = _epoch(network, balance, carry[0], job)
-        return state, carry[1].at[carry[0].epoch - first].set(row)
-
-    with jax.default_matmul_precision("highest"):  # a GPU would otherwise round faint signals away
-        return jax.lax.while_loop(going, epoch, (state, jnp.zeros((_EPOCHS_A_CALL, len(HISTORY)), jnp.float32)))
-
-
-def _epoch(network: Network, balance: bool, state: _State, job: _Job) -> tuple[_State, Array]:
-    shuffle_key, dropout_key = jax.random.split(jax.random.fold_in(jax.random.key(job.key), state.epoch))
-    size = len(job.train.x)
-    order = jnp.argsort(jax.random.uniform(shuffle_key, (size,)) + (jnp.arange(size) >= job.count))
-    batches = -(-job.count // BATCH_SIZE)
+@partial(jax.jit, static_argnums=0)
+def _epoch(
+    program: _Program, state: _State, data: Batch, order: Array, kept: list[Array], batches: Array, rate: Array
+) -> tuple[_State, Array]:
+    """Train on the first `batches` rows of `order`. `kept` holds their dropout masks."""
 
     def step(index: Array, carry: tuple[_State, Array]) -> tuple[_State, Array]:
-        rows = order[(index * BATCH_SIZE + jnp.arange(BATCH_SIZE)) % job.count]  # the last batch wraps round
-        batch = Batch(*(array[rows] for array in job.train))
-        state, terms = _step(
-            network, balance, carry[0], batch, jax.random.fold_in(dropout_key, index), job.learning_rate
-        )
+        batch = Batch(*(array[order[index]] for array in data))
+        state, terms = _step(program, carry[0], batch, [masks[index] for masks in kept], rate)
         return state, carry[1] + terms
 
-    state, total = jax.lax.fori_loop(0, batches, step, (state, jnp.zeros(3, jnp.float32)))
-    weights = state.learned | state.running
-    loss, score = _validate(network, weights, job.held)
-    merit = score - 1e-3 * loss  # a small validation set's F1 often ties
-    better = merit > state.best_merit
-    state = state._replace(
-        epoch=state.epoch + 1,
-        best=jax.tree.map(partial(jnp.where, better), weights, state.best),
-        best_merit=jnp.where(better, merit, state.best_merit),
-        best_epoch=jnp.where(better | (not len(job.held.x)), state.epoch + 1, state.best_epoch),
-    )
-    return state, jnp.concatenate([total / batches, jnp.stack([loss, score]), state.loss_weights])
+    with jax.default_matmul_precision("highest"):  # a GPU would otherwise round faint signals away
+        state, total = jax.lax.fori_loop(0, batches, step, (state, jnp.zeros(3, jnp.float32)))
+    return state, jnp.concat([total / batches, state.loss_weights])
 
 
-def _step(
-    network: Network, balance: bool, state: _State, batch: Batch, key: Array, rate: Array
-) -> tuple[_State, Array]:
+def _step(program: _Program, state: _State, batch: Batch, kept: list[Array], rate: Array) -> tuple[_State, Array]:
     loss_weights = state.loss_weights
-    terms, pull_back, seen = jax.vjp(
-        lambda learned: losses(network, learned, batch, key, loss_weights[2]), state.learned, has_aux=True
+    terms, pull_back, statistics = jax.vjp(
+        lambda learned: losses(program.network, learned, batch, kept, loss_weights[2], program.product),
+        program.learned.unpack(state.learned),
+        has_aux=True,
     )
     (gradient,) = pull_back(loss_weights.at[2].set(1.0))  # the adversary's weight acts at the reversal alone
-    if balance:
-        norms = jnp.stack([optax.tree.norm(_players(pull_back(term)[0])[0]) for term in jnp.eye(3, dtype=terms.dtype)])
+    if program.balance:
+        norms = jnp.stack([_network_norm(*pull_back(term)) for term in jnp.eye(3, dtype=terms.dtype)])
         norms = norms.at[2].divide(jnp.maximum(loss_weights[2], 1e-9))
-        wanted = jnp.clip(norms / (optax.tree.norm(_players(gradient)[0]) + 1e-9), *_WEIGHT_BOUNDS)
+        wanted = jnp.clip(norms / (_network_norm(gradient) + 1e-9), *_WEIGHT_BOUNDS)
         loss_weights = jnp.where(loss_weights > 0, 0.98 * loss_weights + 0.02 * wanted, 0.0)
-    moves = [_ADAM.update(own, memory) for own, memory in zip(_players(gradient), state.optimisers, strict=True)]
-    update = moves[0][0] | moves[1][0]
-    pace = jnp.maximum(0.1, 1 / (state.step + 1))
-    return state._replace(
-        learned={name: value - rate * update[name] for name, value in state.learned.items()},
-        running={name: value + pace * (seen[name] - value) for name, value in state.running.items()},
-        optimisers=[memory for _, memory in moves],
-        loss_weights=loss_weights,
-        step=state.step + 1,
-    ), terms
+    update, optimiser = _ADAM.update(program.learned.pack(gradient), state.optimiser)
+    momentum = jnp.maximum(0.1, 1 / optimiser.count.astype(jnp.float32))
+    running = state.running + momentum * (program.running.pack(statistics) - state.running)
+    return _State(state.learned - rate * update, running, optimiser, loss_weights), terms
 
 
-def _validate(network: Network, weights: Weights, held: Batch) -> tuple[Array, Array]:
+def _network_norm(gradient: Weights) -> Array:
+    return optax.tree.norm([value for name, value in gradient.items() if not name.startswith("adversary.")])
+
+
+def _validate(program: _Program, state: _State, data: Batch, rows: np.ndarray) -> tuple[float, float]:
     """The task loss, and macro F1 or, for a quantity, 1 less the squared error."""
-    if not len(held.x):
-        return jnp.zeros((), jnp.float32), jnp.zeros((), jnp.float32)
-
-    def answer(x: Array) -> Array:
-        x, present = split_missing(x)
-        return network.answer(weights, network.encode(weights, x, present.max(axis=2))[0])
-
-    output = jax.lax.map(answer, held.x.reshape(-1, BATCH_SIZE, *held.x.shape[1:])).reshape(held.target.shape)
-    loss = task_loss(output, held.target, held.weight)
-    if network.outputs == 1:
+    batches = np.resize(rows, (-(-len(rows) // BATCH_SIZE), BATCH_SIZE))
+    output = np.concat([_outputs(program, state, data.x[batch]) for batch in batches])[: len(rows)]
+    with np.errstate(all="ignore"):  # training that diverged has a loss of NaN
+        loss = float(task_loss(output, data.target[rows], data.weight[rows]))
+    if program.network.outputs == 1:
         return loss, 1 - loss
-    real = (held.weight > 0)[:, None]
-    said, true = jax.nn.one_hot(output.argmax(axis=1), network.outputs, dtype=loss.dtype) * real, held.target * real
-    f1 = 2 * (said * true).sum(axis=0) / jnp.maximum((said + true).sum(axis=0), 1)
-    return loss, f1.sum() / (true.sum(axis=0) > 0).sum()
+    return loss, float(f1_score(data.target[rows].argmax(axis=1), output.argmax(axis=1), average="macro"))
+
+
+@partial(jax.jit, static_argnums=0)
+def _outputs(program: _Program, state: _State, x: Array) -> Array:
+    """In float32, as the stored model will answer."""
+    network, weights = program.network, program.learned.unpack(state.learned) | program.running.unpack(state.running)
+    x, present = split_missing(x)
+    with jax.default_matmul_precision("highest"):
+        return network.answer(weights, network.encode(weights, x, present.max(axis=2))[0])

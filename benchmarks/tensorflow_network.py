@@ -1,6 +1,7 @@
 """The paper's network in TensorFlow 2.18, its own framework, as the peer of the speed benchmarks.
 
-Needs only TensorFlow. Run as a script, it trains an epoch for each line of standard input and prints its seconds.
+Needs only TensorFlow. Run as a script, with a data file and a precision policy, it trains an epoch for each line of
+standard input, and prints the wall and CPU seconds that it took.
 """
 
 import sys
@@ -21,6 +22,11 @@ def activation():
 def dense(*widths, dropout=0.0):
     blocks = [[layers.Dense(width), layers.LeakyReLU(0.2), layers.Dropout(dropout)] for width in widths]
     return [layer for block in blocks for layer in block[: 3 if dropout else 2]]
+
+
+def single(values):
+    """Losses are worked out in float32 under either policy."""
+    return tf.cast(values, tf.float32)
 
 
 class Trainer:
@@ -49,13 +55,14 @@ class Trainer:
     def _step(self, x, y, weight, humidity):
         rebuild, task, reversal = self.loss_weights
         with tf.GradientTape() as tape:
-            code = self.encoder(x, training=True)
+            code = single(self.encoder(x, training=True))
             frozen = tf.stop_gradient(code[:, :TASK])
             reversed_code = frozen - reversal * (code[:, :TASK] - frozen)
             mean, variance = tf.nn.moments(reversed_code, 0)
-            guess = self.adversary((reversed_code - mean) * tf.math.rsqrt(variance + 1e-5))[:, : x.shape[1]]
-            entropy = tf.nn.sparse_softmax_cross_entropy_with_logits(y, self.head(code[:, :TASK], training=True))
-            loss = rebuild * tf.reduce_mean((self.decoder(code, training=True) - x) ** 2)
+            guess = single(self.adversary((reversed_code - mean) * tf.math.rsqrt(variance + 1e-5)))[:, : x.shape[1]]
+            logits = single(self.head(code[:, :TASK], training=True))
+            entropy = tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
+            loss = rebuild * tf.reduce_mean((single(self.decoder(code, training=True)) - x) ** 2)
             loss += task * tf.reduce_sum(weight * entropy) / tf.reduce_sum(weight)
             loss += tf.reduce_mean((guess - humidity) ** 2)
         main = self.encoder.trainable_weights + self.decoder.trainable_weights + self.head.trainable_weights
@@ -75,9 +82,11 @@ class Trainer:
 
 
 if __name__ == "__main__":
+    keras.mixed_precision.set_global_policy(sys.argv[2])
     data = dict(np.load(sys.argv[1]))
     trainer = Trainer(data["x"].shape[2], data["x"].shape[1], int(data["y"].max()) + 1)
+    print("ready", flush=True)
     for _ in sys.stdin:
-        start = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         trainer.epoch(**data)
-        print(time.perf_counter() - start, flush=True)
+        print([time.perf_counter() - wall, time.process_time() - cpu], flush=True)

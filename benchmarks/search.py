@@ -16,8 +16,8 @@ import numpy as np
 import cirl
 from cirl.simulation import simulate
 from cirl.study.dataset import Dataset
-from cirl.tuning.objective import FOLDS, Problem, Trial, run_trial
-from cirl.tuning.space import Space
+from cirl.tuning.objective import FOLDS, Objective
+from cirl.tuning.space import SearchSpace
 from cirl.workflow import ModelSettings, build
 
 
@@ -27,14 +27,14 @@ def standardised(values, train):
     return ((values - centre) / spread).transpose(0, 2, 1).astype(np.float32)
 
 
-def in_tensorflow(python, problem, plan):
-    recordings, (train, validation, *_) = problem.design.recordings, problem.splits[0]
+def in_tensorflow(python, objective, plan):
+    recordings, (train, validation, *_) = objective.dataset.recordings, objective.splits[0]
     raw = np.array(recordings.X, float)
     x = standardised(raw / np.median(raw[:, :, : recordings.baseline], 2, keepdims=True) - 1, train)
     traces = standardised(np.array(recordings.confounders.to_numpy().tolist()), train)
     with TemporaryDirectory() as folder:
         file = Path(folder, "data.npz")
-        np.savez(file, x=x, y=problem.design.y, traces=traces, train=train, validation=validation)
+        np.savez(file, x=x, y=objective.dataset.y, traces=traces, train=train, validation=validation)
         command = [python, Path(__file__).with_name("tensorflow_search.py"), file, json.dumps(plan)]
         return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
@@ -46,17 +46,21 @@ def main(python, trials, timed, epochs, seeds):
     seconds, chosen, fresh = time.perf_counter() - start, found.results["best"]["settings"], range(1, seeds + 1)
 
     # A search's best score is partly luck, so each side also trains our chosen settings from fresh seeds.
-    problem = Problem.of(build(recordings, settings), Dataset.of(recordings, regression=False, folds=FOLDS), 0)
-    again = [run_trial(problem, Trial(chosen | {"random_state": seed}, np.empty(0)))["curve"][-1] for seed in fresh]
-    plan = {"space": found.results["space"], "start": Space.of(problem.estimator).start, "chosen": chosen}
+    objective = Objective.of(build(recordings, settings), Dataset.of(recordings, regression=False, folds=FOLDS), 0)
+    again = []
+    for seed in fresh:
+        curve = []
+        objective.run(chosen | {"random_state": seed}, curve.append)
+        again.append(curve[-1])
+    plan = {"space": found.results["space"], "start": SearchSpace.of(objective.estimator).start, "chosen": chosen}
     plan |= {"trials": timed, "seeds": list(fresh), "epochs": epochs, "patience": settings.patience}
-    peer = in_tensorflow(python, problem, plan)
+    peer = in_tensorflow(python, objective, plan)
     peer_seconds, peer_epochs = (trials * np.mean([t[name] for t in peer["trials"]]) for name in ("seconds", "epochs"))
 
     our_epochs = found.trials["epochs"].sum()
     projected = f", projected from {timed} trials" * (timed != trials)
     best, peer_best = found.trials["validation_score"].max(), max(trial["score"] for trial in peer["trials"])
-    print(f"{trials} trials of at most {epochs} epochs; {len(problem.splits[0].test)} recordings validate.\n")
+    print(f"{trials} trials of at most {epochs} epochs; {len(objective.splits[0].test)} recordings validate.\n")
     print(f"| | seconds | epochs run | best validation macro F1 | our chosen settings, {seeds} fresh seeds |")
     print("|---|---|---|---|---|")
     for name, took, run, score, scores in (

@@ -16,7 +16,7 @@ import cirl
 from cirl import CirlError
 from cirl.cli import main
 from cirl.jobs import cluster as cluster_module
-from cirl.jobs import run_jobs
+from cirl.jobs import run_jobs, stop_if_cancelled
 from cirl.workflow import ModelSettings, build
 
 distributed = pytest.importorskip("distributed")
@@ -87,6 +87,7 @@ def test_a_failure_leaves_no_job_running(error):
             started.set()
             while True:
                 time.sleep(0.01)
+                stop_if_cancelled()
         finally:
             running.discard(task)
 
@@ -169,10 +170,16 @@ def test_an_unreachable_cluster_is_explained(address, tiny_files, tmp_path, caps
             assert "no Dask scheduler answers there" in capsys.readouterr().err
 
 
-def test_a_failure_disturbs_no_idle_thread(monkeypatch):
-    deaths = []
-    monkeypatch.setattr(threading, "excepthook", deaths.append)
-    for _ in range(200):
-        with pytest.raises(ZeroDivisionError):
-            run_jobs(lambda shared, task: 1 / task, None, [1, 1, 1, 0], jobs=2)
-    assert deaths == []
+def test_ctrl_c_stops_the_papers_network_within_an_epoch(tiny):
+    epochs, training = [], threading.Event()
+
+    def work(shared, task):
+        if task == 0:
+            training.wait(60)
+            raise KeyboardInterrupt
+        model = build(tiny, ModelSettings(preset="paper", invariant=False, max_epochs=5000, patience=None))
+        model.fit(tiny.X, tiny.y, on_epoch=lambda *_: (epochs.append(1), training.set()))
+
+    with pytest.raises(KeyboardInterrupt):
+        run_jobs(work, None, [1, 0], jobs=2)
+    assert 0 < len(epochs) < 500

@@ -12,8 +12,8 @@ from cirl import CirlError
 from cirl.cli import main
 from cirl.paper import fits, plan, published, reproduction
 from cirl.paper.claims import claims
-from cirl.paper.experiment import Experiment
-from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, Cell
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, FitKey
+from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import tables
 from cirl.workflow import ModelSettings
 
@@ -44,10 +44,10 @@ def staged(experiments, right, task_r2=0.0, confounder_r2=0.95):
     rng, outcomes = np.random.default_rng(0), {}
     for cell in plan.fits(experiments, {}):
         experiment = experiments[cell.experiment]
-        truth, classes = experiment.design.y[experiment.folds[cell.fold].test], len(experiment.design.classes)
-        said = (truth + (rng.random(len(truth)) > right.get(cell.model, 0.7))) % classes
+        truth, classes = experiment.dataset.y[experiment.folds[cell.fold].test], len(experiment.dataset.classes)
+        predicted = (truth + (rng.random(len(truth)) > right.get(cell.model, 0.7))) % classes
         outcomes[cell] = {
-            "probabilities": np.eye(classes)[said] + rng.uniform(0, 0.5, (len(truth), classes)),
+            "probabilities": np.eye(classes)[predicted] + rng.uniform(0, 0.5, (len(truth), classes)),
             "measures": {"task_r2": task_r2, "confounder_r2": confounder_r2},
             "epochs": [{"epoch": 1, "task_mse": 0.5, "confounder_mse": 0.5}],
         }
@@ -58,7 +58,7 @@ def staged(experiments, right, task_r2=0.0, confounder_r2=0.95):
 @pytest.mark.parametrize("shape", [{}, {"groups": 10}, {"groups": 5, "logs": True}])
 def test_five_folds_of_60_20_20(make, shape):
     recordings = make(n=200, **shape)
-    folds = Experiment.of(recordings, ModelSettings()).folds
+    folds = FoldedDataset.of(recordings, ModelSettings()).folds
     unit = recordings.about.get("group", recordings.about["source"]).to_numpy()
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(200))
     for fold, after in zip(folds, [*folds[1:], folds[0]], strict=True):
@@ -69,13 +69,13 @@ def test_five_folds_of_60_20_20(make, shape):
 
 
 def test_the_tables_agree_with_scikit_learn_and_scipy(make):
-    experiments = {"acetone": Experiment.of(make(n=150, classes=3), ModelSettings())}
+    experiments = {"acetone": FoldedDataset.of(make(n=150, classes=3), ModelSettings())}
     outcomes = staged(experiments, {CIRL: 0.8, BASELINE: 0.6})
     found, f1, auc = tables(experiments, outcomes), {BASELINE: [], CIRL: []}, []
     for number, fold in enumerate(experiments["acetone"].folds):
-        truth = experiments["acetone"].design.y[fold.test]
+        truth = experiments["acetone"].dataset.y[fold.test]
         for model, scores in f1.items():
-            chances = outcomes[Cell("acetone", model, number)]["probabilities"]
+            chances = outcomes[FitKey("acetone", model, number)]["probabilities"]
             scores.append(f1_score(truth, chances.argmax(axis=1), average="macro"))
         auc.append(roc_auc_score(truth == 1, chances[:, 1]))
     ours = found["table7"].set_index(["experiment", "model"]).loc["acetone", CIRL]
@@ -96,14 +96,14 @@ def test_the_tables_agree_with_scikit_learn_and_scipy(make):
     ],
 )
 def test_a_claim_can_hold_and_can_fail(make, world, verdicts):
-    experiments = {"ketosis": Experiment.of(make(n=300), ModelSettings())}
+    experiments = {"ketosis": FoldedDataset.of(make(n=300), ModelSettings())}
     judged = claims(experiments, tables(experiments, staged(experiments, *world)))
     assert list(judged["verdict"][:6]) == verdicts
     assert list(judged["verdict"][[6, 7]]) == ["not measured", "did not hold"]  # no loss was given, and R² is level
 
 
 def test_a_probe_that_reads_neither_code_proves_nothing(make):
-    experiments = {"ketosis": Experiment.of(make(), ModelSettings())}
+    experiments = {"ketosis": FoldedDataset.of(make(), ModelSettings())}
     judged = claims(experiments, tables(experiments, staged(experiments, {}, 0.0, 0.0))).set_index("claim")
     assert judged.loc["Humidity cannot be read from z_task", "verdict"] == "not shown"
 
@@ -115,7 +115,7 @@ def test_the_probes_find_humidity_where_it_is_and_only_there(make, stand_in):
         for row, trace in enumerate(recordings.confounders["humidity"])
     ]
     holes[0] = np.full(10, np.nan)
-    experiment = Experiment.of(replace(recordings, confounders=pd.DataFrame({"humidity": holes})), ModelSettings())
+    experiment = FoldedDataset.of(replace(recordings, confounders=pd.DataFrame({"humidity": holes})), ModelSettings())
     model = stand_in()
     model.confounder_code = stand_in(invariant=False).transform
     found = fits._probes(model, experiment, experiment.folds[0])
@@ -150,10 +150,10 @@ def test_each_fold_is_fitted_with_what_its_own_search_found(studied):
 
 
 def test_no_test_recording_steers_a_search(recordings, studied):
-    experiment = Experiment.of(recordings, ModelSettings(max_epochs=2))
+    experiment = FoldedDataset.of(recordings, ModelSettings(max_epochs=2))
     X = [x * 50 if row in experiment.folds[0].test else x for row, x in enumerate(recordings.X)]
-    spoilt = replace(experiment, design=replace(experiment.design, recordings=replace(recordings, X=X)))
-    job = fits.Job("", 0, plan.SEARCHED[CIRL], traced=True)
+    spoilt = replace(experiment, dataset=replace(experiment.dataset, recordings=replace(recordings, X=X)))
+    job = fits.FoldTask("", 0, plan.SEARCHED[CIRL], traced=True)
     clean, other = (fits.run_fit({"": each}, job)["epochs"] for each in (experiment, spoilt))
     assert [epoch["validation_loss"] for epoch in clean] == [epoch["validation_loss"] for epoch in other]
     searched = fits.run_search({"": spoilt}, job._replace(trials=2))
@@ -171,7 +171,7 @@ def test_a_finished_study_fits_nothing_again(recordings, studied, monkeypatch):
 
 def test_the_command_simulates_the_three_experiments(tmp_path, monkeypatch, capsys):
     def guess(experiments, job):
-        return staged(experiments, {})[Cell(job.experiment, CIRL, job.fold)]
+        return staged(experiments, {})[FitKey(job.experiment, CIRL, job.fold)]
 
     monkeypatch.setattr(reproduction, "run_fit", guess)
     assert main(["reproduce", "--quick", "--out", str(tmp_path)]) == 0

@@ -25,7 +25,7 @@ FAST = ModelSettings(views=("level",))
 def tried(monkeypatch):
     """The settings of each trial that really runs."""
     calls, run_trial = [], search.run_trial
-    monkeypatch.setattr(search, "run_trial", lambda *given: calls.append(given[1].settings) or run_trial(*given))
+    monkeypatch.setattr(search, "run_trial", lambda *given: calls.append(given[1].params) or run_trial(*given))
     return calls
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import optuna
@@ -14,16 +15,25 @@ import cirl
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, Tuned
 from cirl.model.settings import Settings
 from cirl.study.dataset import Dataset
-from cirl.tuning import objective, search
-from cirl.tuning.objective import Problem, Trial, run_trial, untied_score
-from cirl.tuning.space import Space
+from cirl.tuning import objective as objective_module
+from cirl.tuning import search
+from cirl.tuning.objective import Objective
+from cirl.tuning.space import SearchSpace
+from cirl.tuning.swapping import swapped_score
 from cirl.workflow import ModelSettings, build, train
 
 ONE_VIEW = {"views": ("level",)}
 
 
+def run_after(objective, *curves):
+    """The untuned model's trial, in a search whose earlier trials had these scores."""
+    records = [{"point": {}, "curve": curve, "pruned": False} for curve in curves]
+    study = search._study(SearchSpace({}, {}), records, 0, search._WARM_UP[objective.step])
+    return search.run_trial(objective, study.ask())
+
+
 def test_the_paper_preset_searches_table_2_from_table_2():
-    space = Space.of(CIRLClassifier("paper"))
+    space = SearchSpace.of(CIRLClassifier("paper"))
     assert space.describe() == {
         "learning_rate": [1e-4, 1e-2],
         "reconstruction_weight": [0.5, 2],
@@ -31,12 +41,12 @@ def test_the_paper_preset_searches_table_2_from_table_2():
         "adversary_weight": [0.1, 0.5],
     }
     assert list(space.start.values()) == [3e-4, 1.0, 1.5, 0.3]
-    assert Space.of(CIRLClassifier("paper", invariant=False)).start == {"learning_rate": 1e-3}
+    assert SearchSpace.of(CIRLClassifier("paper", invariant=False)).start == {"learning_rate": 1e-3}
 
 
 def test_the_first_trial_is_the_untuned_model(tiny):
     model = build(tiny)
-    start = clone(model).set_params(**Space.settings(Space.of(model).start))
+    start = clone(model).set_params(**SearchSpace.settings(SearchSpace.of(model).start))
     answers = [each.fit(tiny.X, tiny.y, tiny.confounder).predict_proba(tiny.X) for each in (model, start)]
     np.testing.assert_array_equal(*answers)
 
@@ -52,19 +62,20 @@ def test_a_given_setting_stays_fixed_even_at_its_default(tiny):
 @given(st.integers(0, 2**32 - 1))
 def test_every_proposal_is_a_valid_setting(seed):
     for preset in ("default", "paper"):
-        space = Space.of(CIRLClassifier(preset))
-        first, second = search._propose(space, [], 2, seed)
+        space = SearchSpace.of(CIRLClassifier(preset))
+        study = search._study(space, [], seed, 1)
+        first, second = (study.ask(space.distributions).params for _ in range(2))
         assert first == space.start != second
-        Settings.checked(Space.settings(second))
+        Settings.checked(SearchSpace.settings(second))
 
 
-def test_the_search_learns_where_the_score_is_high(monkeypatch, capfd):
-    def hill(problem, trial):
-        return {"curve": [-abs(np.log10(trial.settings["learning_rate"]) + 2.4)], "pruned": False}
+def test_the_search_learns_where_the_score_is_high(capfd):
+    def height(settings, report):
+        report(-abs(np.log10(settings["learning_rate"]) + 2.4))
 
-    monkeypatch.setattr(search, "run_trial", hill)
+    hill = SimpleNamespace(step="fold", most_steps=1, run=height)
     verbosity = optuna.logging.get_verbosity()
-    records = search.search(None, Space.of(CIRLClassifier("paper", invariant=False)), 48, 0)
+    records = search.search(hill, SearchSpace.of(CIRLClassifier("paper", invariant=False)), 48, 0)
     misses = [-record["curve"][-1] for record in records]
     assert np.median(misses[24:]) < 0.25  # drawn at random, 0.6
     assert misses[search.best(records)] == min(misses) < 0.05
@@ -79,38 +90,35 @@ def test_cores_change_no_result(tiny):
 
 @pytest.mark.parametrize("bend", [np.positive, lambda wetness: np.tanh(4 * wetness) - wetness / 5])
 def test_leaning_on_the_confounder_earns_nothing(shrink, bend):
-    design = Dataset.of(shrink(n=400, tie=0.9), regression=False)
-    rows, sign, rng = np.arange(400), 2 * design.y - 1, np.random.default_rng(0)
-    wetness = (design.humidity.level - design.humidity.level.mean()) / design.humidity.level.std()
+    dataset = Dataset.of(shrink(n=400, tie=0.9), regression=False)
+    rows, sign, rng = np.arange(400), 2 * dataset.y - 1, np.random.default_rng(0)
+    wetness = (dataset.humidity.level - dataset.humidity.level.mean()) / dataset.humidity.level.std()
     leaning = bend(wetness - 0.4) * np.sign(wetness @ sign) + rng.normal(0, 0.1, 400)
     honest = sign + rng.normal(0, 1.6, 400)
     plain, untied = [], []
     for evidence in (leaning, honest):
-        said = softmax(np.column_stack([-evidence, evidence]), axis=1)
-        plain.append(design.score(rows, said.argmax(axis=1)))
-        untied.append(untied_score(design, rows, said))
+        predicted = softmax(np.column_stack([-evidence, evidence]), axis=1)
+        plain.append(dataset.score(rows, predicted.argmax(axis=1)))
+        untied.append(swapped_score(dataset, rows, predicted))
     assert plain[0] > plain[1] + 0.1
     assert untied[0] < 0.6
     assert untied[1] == pytest.approx(plain[1], abs=0.05)
 
 
 def test_validation_keeps_groups_whole(tiny):
-    problem = Problem.of(build(tiny), Dataset.of(tiny, regression=False), 0)
-    assert len(problem.splits) == 4
-    assert all(not set(tiny.groups[split.train]) & set(tiny.groups[split.test]) for split in problem.splits)
+    objective = Objective.of(build(tiny), Dataset.of(tiny, regression=False), 0)
+    assert len(objective.splits) == 4
+    assert all(not set(tiny.groups[split.train]) & set(tiny.groups[split.test]) for split in objective.splits)
 
 
 @pytest.mark.parametrize(("settings", "whole", "pruned"), [(ONE_VIEW, 4, 2), ({"preset": "paper"}, 12, 10)])
 def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, whole, pruned):
     estimator = build(tiny, ModelSettings(**settings, invariant=False, max_epochs=12))
-    problem = Problem.of(estimator, Dataset.of(tiny, regression=False), 0)
-    free = run_trial(problem, Trial({}, np.empty(0)))
+    objective = Objective.of(estimator, Dataset.of(tiny, regression=False), 0)
+    free = run_after(objective)
     assert (len(free["curve"]), free["pruned"]) == (whole, False)
-    assert run_trial(problem, Trial({}, np.array(free["curve"]))) == free
-    assert run_trial(problem, Trial({}, np.add(free["curve"], 0.1))) == {
-        "curve": free["curve"][:pruned],
-        "pruned": True,
-    }
+    assert run_after(objective, free["curve"]) == free
+    assert run_after(objective, [1.1] * whole) == {"point": {}, "curve": free["curve"][:pruned], "pruned": True}
 
 
 def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
@@ -121,8 +129,8 @@ def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
     programs = _epoch._cache_size()
     found = cirl.tune(tiny, settings, trials=4)
     assert (found.trials["learning_rate"].nunique(), _epoch._cache_size()) == (4, programs)
-    problem = Problem.of(build(tiny, settings), Dataset.of(tiny, regression=False), 0)
-    assert run_trial(problem, Trial({"learning_rate": 1e30}, np.empty(0)))["pruned"]
+    objective = Objective.of(build(tiny, settings), Dataset.of(tiny, regression=False), 0)
+    assert run_after(objective._replace(estimator=objective.estimator.set_params(learning_rate=1e30)))["pruned"]
 
 
 def test_a_quantity_can_be_tuned(shrink):
@@ -146,13 +154,13 @@ def test_a_tuned_estimator_answers_as_its_best_settings_do(tiny):
 
 
 def test_a_nested_search_never_sees_its_test_fold(tiny, monkeypatch):
-    seen, fit_on = [], objective.fit_on
+    seen, fit_on = [], objective_module.fit_on
 
-    def watched(estimator, settings, design, *rest):
-        seen.append({recording.astype(np.float32).tobytes() for recording in design.recordings.X})
-        return fit_on(estimator, settings, design, *rest)
+    def watched(estimator, settings, dataset, *rest):
+        seen.append({recording.astype(np.float32).tobytes() for recording in dataset.recordings.X})
+        return fit_on(estimator, settings, dataset, *rest)
 
-    monkeypatch.setattr(objective, "fit_on", watched)
+    monkeypatch.setattr(objective_module, "fit_on", watched)
     few = tiny.take(np.arange(0, 48, 3))
     result = cirl.evaluate(few, Tuned(build(few, ModelSettings(**ONE_VIEW)), trials=2), folds=2)
     rows = dict(zip(few.about["recording"], (x.astype(np.float32).tobytes() for x in few.X), strict=True))

@@ -1,14 +1,14 @@
 """The one place where independent work is spread over cores or machines."""
 
-import ctypes
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError
@@ -20,12 +20,24 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
-_in_job: ContextVar[bool] = ContextVar("in_job", default=False)
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)  # None outside a job
 
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
-    """Inside this block, studies send their jobs to the Dask scheduler at `address`. None changes nothing."""
+    """Send the fits of `evaluate`, `tune` and `reproduce` to a Dask cluster, inside a `with` block.
+
+    Parameters
+    ----------
+    address : str or None
+        The scheduler's address, such as "tcp://HOST:8786". With None the fits stay on this machine.
+
+    Examples
+    --------
+    >>> with on_cluster(None):
+    ...     run_jobs(pow, 2, [1, 2, 3])
+    [2, 4, 8]
+    """
     if address is None:
         yield
         return
@@ -49,24 +61,24 @@ def run_jobs(
 ) -> list[Result]:
     """`work(shared, task)` for each task, in the tasks' order, on up to `jobs` cores (by default all).
 
-    Put the data in `shared` and keep tasks small. `work` must change neither, and must draw its random numbers
-    from a seed in the task, so that the results do not depend on where it ran. `keep(position, result)` is called
-    as each task ends. `local` work is too light to be worth sending to a cluster.
+    Put the data in `shared` and keep tasks small. `work` must not change `shared`, and must draw its random numbers
+    from a seed, so that the results do not depend on where it ran. `keep(position, result)` is called as each task
+    ends. `local` work is too light to be worth sending to a cluster.
     """
     if jobs is not None and jobs < 1:
         raise CirlError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out to use every core.")
-    cluster, results, one_at_a_time = _cluster.get(), {}, threading.Lock()
+    cluster, results = _cluster.get(), {}
 
     def ended(position: int, result: Result) -> None:
-        with one_at_a_time:
-            results[position] = result
-            if keep:
-                keep(position, result)
-            if progress:
-                progress(len(results), len(tasks))
+        results[position] = result
+        if keep:
+            keep(position, result)
+        if progress:
+            progress(len(results), len(tasks))
 
-    if _in_job.get():  # the cores are taken already
+    if _cancelled.get():  # inside a job, whose siblings have taken the other cores
         for position, task in enumerate(tasks):
+            stop_if_cancelled()
             ended(position, work(shared, task))
     elif cluster and not local:
         cluster.run(partial(_as_job, work), shared, tasks, ended)
@@ -75,45 +87,34 @@ def run_jobs(
     return [results[position] for position in range(len(tasks))]
 
 
+def stop_if_cancelled() -> None:
+    """Long work calls this now and then, since Ctrl-C reaches only the main thread."""
+    if (cancelled := _cancelled.get()) and cancelled.is_set():
+        raise CancelledError
+
+
 def _on_threads(work: Callable, shared: object, tasks: Sequence, ended: Callable, cores: int) -> None:
     """Threads share the data and JAX's compiled programs, which run without the interpreter's lock."""
-    pools, stopping, lock = ThreadpoolController(), threading.Event(), threading.Lock()
-    busy: set[threading.Thread] = set()
-
-    def run(position: int) -> None:
-        with suppress(_Stopped):
-            try:
-                with lock:
-                    busy.add(threading.current_thread())
-                if not stopping.is_set():
-                    ended(position, _as_job(work, shared, tasks[position], pools))
-            finally:
-                with lock:
-                    busy.discard(threading.current_thread())
-
-    parallel = Parallel(max(1, min(cores, len(tasks))), backend="threading", batch_size=1)
-    with pools.limit(limits=1):  # BLAS has one limit for the process, which no job must lift as it ends
+    pools, cancelled = ThreadpoolController(), threading.Event()
+    job = partial(_as_job, work, shared, pools=pools, cancelled=cancelled)
+    with pools.limit(limits=1), ThreadPoolExecutor(cores) as executor:  # BLAS has one limit for the whole process
         try:
-            parallel(map(delayed(run), range(len(tasks))))
-        except BaseException:
-            stopping.set()
-            # Ctrl-C reaches only the main thread, and one left running inside JAX would crash Python as it exits.
-            with lock:  # an idle thread would die in its pool's own code
-                others = busy - {threading.current_thread()}
-                for thread in others:
-                    identity = ctypes.c_ulong(thread.ident or 0)
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(_Stopped))
-            for thread in others:
-                thread.join()
-            raise
+            positions = {executor.submit(job, task): position for position, task in enumerate(tasks)}
+            for future in as_completed(positions):
+                ended(positions[future], future.result())
+        finally:
+            cancelled.set()
+            executor.shutdown(cancel_futures=True)
 
 
-class _Stopped(BaseException):
-    """Raised inside a job whose study has ended."""
-
-
-def _as_job(work: Callable, shared: object, task: object, pools: ThreadpoolController | None = None) -> object:
+def _as_job(
+    work: Callable,
+    shared: object,
+    task: object,
+    pools: ThreadpoolController | None = None,
+    cancelled: threading.Event | None = None,
+) -> object:
     context = copy_context()
-    context.run(_in_job.set, True)
-    with (pools or ThreadpoolController()).limit(limits=1):  # OpenMP has one for each thread
+    context.run(_cancelled.set, cancelled or threading.Event())
+    with (pools or ThreadpoolController()).limit(limits=1):  # OpenMP has a limit for each thread
         return context.run(work, shared, task)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cirl.paper.experiment import Experiment
 from cirl.paper.plan import BASELINE, CIRL, RECONSTRUCTION, SWEEP, TABLE_2, swept
+from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import compare
 
 HELD, UNCLEAR, FAILED, NOT_RUN = "held", "not shown", "did not hold", "not measured"
@@ -28,7 +28,7 @@ _WEIGHTS = {  # the weight, which end of its sweep, the measure, and the way in 
 }
 
 
-def claims(experiments: dict[str, Experiment], tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def claims(experiments: dict[str, FoldedDataset], tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     def shift(name: str, measure: str, model: str, other: str, way: int = 1) -> tuple[str, str]:
         """Judged by the plain test, as in the paper, which is the kinder of the two."""
         gap, plain, corrected = compare(experiments, tables["folds"], name, measure, model, other)
@@ -41,8 +41,8 @@ def claims(experiments: dict[str, Experiment], tables: dict[str, pd.DataFrame]) 
         rows += [(claim, name, *found) for claim, *found in _of_codes(name, tables)]
     name = next(iter(experiments))
     for claim, (weight, end, measure, way) in _WEIGHTS.items():
-        model, usual = swept(weight, end(SWEEP[weight])), swept(weight, TABLE_2[weight])
-        verdict, evidence = shift(name, measure, model, usual, way)
+        model, table_2 = swept(weight, end(SWEEP[weight])), swept(weight, TABLE_2[weight])
+        verdict, evidence = shift(name, measure, model, table_2, way)
         rows.append((claim, name, verdict, f"at {model}, {evidence}"))
     return pd.DataFrame(rows, columns=["claim", "experiment", "verdict", "evidence"])
 

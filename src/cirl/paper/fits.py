@@ -1,4 +1,4 @@
-"""The study's two kinds of job: a search on one fold, and a fit on one fold with all that is measured of it."""
+"""The study's two kinds of task: a search on one fold, and a fit on one fold with all that is measured of it."""
 
 import hashlib
 import json
@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from cirl.paper.experiment import Experiment, Fold
+from cirl.paper.protocol import Fold, FoldedDataset
 from cirl.study.fits.running import answers, fit_on
 from cirl.study.probes import probe_score, residuals
 from cirl.study.provenance import as_json
 from cirl.study.splits import Split
-from cirl.tuning.objective import Problem
+from cirl.tuning.objective import Objective
 from cirl.tuning.search import best, search
-from cirl.tuning.space import Space
+from cirl.tuning.space import SearchSpace
 
 _PROBED_EPOCHS = {round(1.4**power) for power in range(40)}  # a probe costs more than an epoch
 _FEWEST_PROBED = 3
 
 
-class Job(NamedTuple):
+class FoldTask(NamedTuple):
     experiment: str
     fold: int
     settings: dict[str, Any]
@@ -33,47 +33,51 @@ class Job(NamedTuple):
         return hashlib.sha256(json.dumps(self, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def run_search(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
+def run_search(experiments: dict[str, FoldedDataset], task: FoldTask) -> dict[str, Any]:
     """The best settings on the fold's validation recordings. Its test recordings play no part."""
-    experiment = experiments[job.experiment]
-    estimator, fold = clone(experiment.estimator).set_params(**job.settings), experiment.folds[job.fold]
-    problem = Problem(estimator, experiment.design, [Split(fold.train, fold.validation)])
-    records = search(problem, Space.of(estimator), job.trials, estimator.random_state)
-    return as_json(Space.settings(records[best(records)]["point"]))
+    experiment = experiments[task.experiment]
+    estimator, fold = clone(experiment.estimator).set_params(**task.settings), experiment.folds[task.fold]
+    objective = Objective(estimator, experiment.dataset, [Split(fold.train, fold.validation)])
+    records = search(objective, SearchSpace.of(estimator), task.trials, estimator.random_state)
+    return as_json(SearchSpace.settings(records[best(records)]["point"]))
 
 
-def run_fit(experiments: dict[str, Experiment], job: Job) -> dict[str, Any]:
-    experiment = experiments[job.experiment]
-    design, fold = experiment.design, experiment.folds[job.fold]
+def run_fit(experiments: dict[str, FoldedDataset], task: FoldTask) -> dict[str, Any]:
+    experiment = experiments[task.experiment]
+    dataset, fold = experiment.dataset, experiment.folds[task.fold]
     epochs: list[dict[str, float]] = []
 
     def trace(model: Any, losses: dict[str, float]) -> None:
         probed = _probes(model, experiment, fold) if len(epochs) + 1 in _PROBED_EPOCHS else {}
         epochs.append({"epoch": len(epochs) + 1, **losses, **probed})
 
-    if job.settings["preset"] == "paper":
-        watch = trace if job.traced else None
+    if task.settings["preset"] == "paper":
+        watch = trace if task.traced else None
         model = fit_on(
-            experiment.estimator, job.settings, design, fold.train, validation=fold.validation, on_epoch=watch
+            experiment.estimator, task.settings, dataset, fold.train, validation=fold.validation, on_epoch=watch
         )
         history = model.history_
         kept = np.lexsort((history["validation_loss"], -history["validation_score"]))[0]
         training = {"epoch": kept + 1, "reconstruction_loss": history["reconstruction"][kept]}
     else:  # it stops on nothing, and does its own validating
-        model, training = fit_on(experiment.estimator, job.settings, design, np.union1d(*fold[:2])), {}
+        model, training = fit_on(experiment.estimator, task.settings, dataset, np.union1d(*fold[:2])), {}
     measures = training | _probes(model, experiment, fold)
-    probabilities = answers(model, design, design.recordings.take(fold.test).X)
+    probabilities = answers(model, dataset, dataset.recordings.take(fold.test).X)
     return as_json({"probabilities": probabilities, "measures": measures, "epochs": epochs})
 
 
-def _probes(model: Any, experiment: Experiment, fold: Fold) -> dict[str, float]:
+def _probes(model: Any, experiment: FoldedDataset, fold: Fold) -> dict[str, float]:
     """Fresh probes, fitted on the training recordings' codes and scored on the test recordings'."""
-    design, known = experiment.design, ~np.isnan(experiment.humidity[:, 0])
+    dataset, known = experiment.dataset, ~np.isnan(experiment.humidity[:, 0])
     train, test = fold.train[known[fold.train]], fold.test[known[fold.test]]
     if min(len(train), len(test)) < _FEWEST_PROBED:
         return {}
     rows, seen, new = np.concatenate([train, test]), slice(len(train)), slice(len(train), None)
-    X, humidity, basis = [design.recordings.X[row] for row in rows], experiment.humidity[rows], design.label_basis[rows]
+    X, humidity, basis = (
+        [dataset.recordings.X[row] for row in rows],
+        experiment.humidity[rows],
+        dataset.label_basis[rows],
+    )
     codes = {"task": model.transform(X)} | ({"confounder": model.confounder_code(X)} if model.invariant else {})
     found: dict[str, float] = {}
     for name, code in codes.items():

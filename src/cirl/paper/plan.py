@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from cirl.paper.experiment import Experiment
-from cirl.paper.fits import Job
+from cirl.paper.fits import FoldTask
+from cirl.paper.protocol import FoldedDataset
 
 BASELINE, RECONSTRUCTION, CIRL, DEFAULT = "baseline", "with reconstruction", "CIRL", "default preset"
 SEARCHED: dict[str, dict[str, Any]] = {BASELINE: {"preset": "paper", "invariant": False}, CIRL: {"preset": "paper"}}
@@ -12,7 +12,7 @@ TABLE_2 = {"reconstruction_weight": 1.0, "task_weight": 1.5, "adversary_weight":
 SWEEP = {"reconstruction_weight": (0.1, 1.0, 10.0), "task_weight": (0.03, 0.3, 1.5), "adversary_weight": (0, 0.3, 1, 3)}
 
 
-class Cell(NamedTuple):
+class FitKey(NamedTuple):
     experiment: str
     model: str
     fold: int
@@ -22,35 +22,35 @@ def swept(weight: str, value: float) -> str:
     return f"{weight} = {value:g}"
 
 
-def searches(experiments: dict[str, Experiment], trials: int) -> dict[Cell, Job]:
+def searches(experiments: dict[str, FoldedDataset], trials: int) -> dict[FitKey, FoldTask]:
     return {
-        Cell(name, model, fold): Job(name, fold, settings, trials=trials)
+        FitKey(name, model, fold): FoldTask(name, fold, settings, trials=trials)
         for name, experiment in experiments.items()
         for model, settings in SEARCHED.items()
         for fold in range(len(experiment.folds))
     }
 
 
-def fits(experiments: dict[str, Experiment], tuned: dict[Cell, dict[str, Any]]) -> dict[Cell, Job]:
-    """The four models on every experiment, then the sweep on the first. Cells with equal settings share a job."""
-    jobs = {}
+def fits(experiments: dict[str, FoldedDataset], tuned: dict[FitKey, dict[str, Any]]) -> dict[FitKey, FoldTask]:
+    """The four models on every experiment, then the sweep on the first. Cells with equal settings share a task."""
+    tasks = {}
     for name, experiment in experiments.items():
         for fold in range(len(experiment.folds)):
-            full = SEARCHED[CIRL] | TABLE_2 | tuned.get(Cell(name, CIRL, fold), {})
+            full = SEARCHED[CIRL] | TABLE_2 | tuned.get(FitKey(name, CIRL, fold), {})
             models = {
-                BASELINE: SEARCHED[BASELINE] | tuned.get(Cell(name, BASELINE, fold), {}),
+                BASELINE: SEARCHED[BASELINE] | tuned.get(FitKey(name, BASELINE, fold), {}),
                 RECONSTRUCTION: full | {"adversary_weight": 0.0},
                 CIRL: full,
                 DEFAULT: {"preset": "default"},
             }
             for model, settings in models.items():
-                jobs[Cell(name, model, fold)] = Job(name, fold, settings, traced=model == CIRL and fold == 0)
+                tasks[FitKey(name, model, fold)] = FoldTask(name, fold, settings, traced=model == CIRL and fold == 0)
     name, experiment = next(iter(experiments.items()))
     for weight, values in SWEEP.items():
         for value in values:
             settings = SEARCHED[CIRL] | TABLE_2 | {weight: float(value)}
             for fold in range(len(experiment.folds)):
-                full_job = jobs[Cell(name, CIRL, fold)]
-                job = full_job if settings == full_job.settings else Job(name, fold, settings)
-                jobs[Cell(name, swept(weight, value), fold)] = job
-    return jobs
+                full_task = tasks[FitKey(name, CIRL, fold)]
+                task = full_task if settings == full_task.settings else FoldTask(name, fold, settings)
+                tasks[FitKey(name, swept(weight, value), fold)] = task
+    return tasks

@@ -28,9 +28,9 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Experiment:
+class FoldedDataset:
     estimator: BaseEstimator
-    design: Dataset
+    dataset: Dataset
     folds: list[Fold]
     confounder: str
     """The name of what the probes read."""
@@ -42,54 +42,54 @@ class Experiment:
         estimator = build(recordings, settings)
         if is_regressor(estimator):
             raise CirlError("The paper's tables are of classes, and these labels are quantities. Use `cirl evaluate`.")
-        design = Dataset.of(recordings, regression=False, folds=FOLDS)
-        return cls(estimator, design, _folds(design, settings.seed), *_probed(design))
+        dataset = Dataset.of(recordings, regression=False, folds=FOLDS)
+        return cls(estimator, dataset, _folds(dataset, settings.seed), *_probed(dataset))
 
     @property
     def splits(self) -> list[Split]:
         return [Split(fold.train, fold.test) for fold in self.folds]
 
     def describe(self) -> dict[str, Any]:
-        units, sizes = self.design.units, np.mean([list(map(len, fold)) for fold in self.folds], axis=0)
+        units, sizes = self.dataset.units, np.mean([list(map(len, fold)) for fold in self.folds], axis=0)
         return {
-            "recordings": len(self.design.y),
-            "classes": len(self.design.classes),
+            "recordings": len(self.dataset.y),
+            "classes": len(self.dataset.classes),
             "folds": len(self.folds),
-            "shares": "/".join(f"{size / len(self.design.y) * 100:.0f}" for size in sizes),
+            "shares": "/".join(f"{size / len(self.dataset.y) * 100:.0f}" for size in sizes),
             "kept_whole": units.kind,
             "units": units.count,
             "confounder": self.confounder,
-            "fingerprint": fingerprint(self.design.recordings),
+            "fingerprint": fingerprint(self.dataset.recordings),
         }
 
 
-def _folds(design: Dataset, seed: int) -> list[Fold]:
-    splits = make_splits(design.recordings, folds=FOLDS, seed=seed)
+def _folds(dataset: Dataset, seed: int) -> list[Fold]:
+    splits = make_splits(dataset.recordings, folds=FOLDS, seed=seed)
     folds = [
         Fold(np.intersect1d(this.train, after.train), np.intersect1d(this.train, after.test), this.test)
         for this, after in zip(splits, [*splits[1:], splits[0]], strict=True)
     ]
-    if any(len(set(design.y[fold.train])) < 2 or not len(fold.validation) for fold in folds):
+    if any(len(set(dataset.y[fold.train])) < 2 or not len(fold.validation) for fold in folds):
         raise CirlError(
-            f"The paper's protocol holds out two folds at a time, and with each {design.units.kind} kept whole "
-            f"({design.units.count} in all) that leaves fewer than two classes to train on. Record each class in "
+            f"The paper's protocol holds out two folds at a time, and with each {dataset.units.kind} kept whole "
+            f"({dataset.units.count} in all) that leaves fewer than two classes to train on. Record each class in "
             "three or more groups, or choose another --group."
         )
     return folds
 
 
-def _probed(design: Dataset) -> tuple[str, np.ndarray]:
+def _probed(dataset: Dataset) -> tuple[str, np.ndarray]:
     """The humidity trace with its gaps bridged; without one, the first category that varies, one-hot."""
-    if design.humidity:
-        name, baseline = design.humidity.name, design.recordings.baseline
-        cells = list(design.recordings.confounders[name])
+    if dataset.humidity:
+        name, baseline = dataset.humidity.name, dataset.recordings.baseline
+        cells = list(dataset.recordings.confounders[name])
         traces = as_matrix(cells, int(np.quantile([np.size(cell) for cell in cells], 0.5, method="higher")))
         if baseline and traces.shape[1] > baseline:
             # The sensors are read against their ambient level, so no code could tell the ambient humidity.
             name, traces = f"the rise in {name}", traces - nanmean(traces[:, :baseline], 1)[:, None]
         windows = pd.DataFrame(window_means(traces, min(_TRACE_WINDOWS, traces.shape[1])))
         return name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
-    for confounder in design.confounders:
+    for confounder in dataset.confounders:
         if confounder.categories is not None and np.ptp(confounder.categories) > 0:
             return confounder.name, confounder.measures[confounder.name]
     raise CirlError("The paper's study needs a confounder that varies, such as humidity. Name it with --confounder.")

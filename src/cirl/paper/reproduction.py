@@ -10,8 +10,8 @@ from cirl.jobs import Progress
 from cirl.jobs.checkpoint import Folder, open_checkpoint
 from cirl.paper import plan
 from cirl.paper.claims import claims
-from cirl.paper.experiment import Experiment
-from cirl.paper.fits import Job, run_fit, run_search
+from cirl.paper.fits import FoldTask, run_fit, run_search
+from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import tables
 from cirl.recordings.recordings import Recordings
 from cirl.simulation import EXPERIMENTS, simulate
@@ -59,27 +59,27 @@ def reproduce(
     data = (
         {name: simulate(name, seed=seed) for name in EXPERIMENTS} if recordings is None else {"your data": recordings}
     )
-    experiments = {name: Experiment.of(each, settings) for name, each in data.items()}
+    experiments = {name: FoldedDataset.of(each, settings) for name, each in data.items()}
     described = {name: experiment.describe() for name, experiment in experiments.items()}
     identity = {
         "command": "reproduce",
-        "data": [(described[name]["fingerprint"], each.design.units.unit) for name, each in experiments.items()],
+        "data": [(described[name]["fingerprint"], each.dataset.units.unit) for name, each in experiments.items()],
         **settings.model_dump(),
         "length": [experiment.estimator.length for experiment in experiments.values()],
         "cirl": versions()["cirl"],
     }
     with open_checkpoint(folder, as_json(identity)) as checkpoint:
 
-        def run(work: Callable, planned: dict[plan.Cell, Job]) -> dict[plan.Cell, Any]:
-            done = checkpoint.run(work, experiments, {job.name: job for job in planned.values()}, jobs, progress)
-            return {cell: done[job.name] for cell, job in planned.items()}
+        def run(work: Callable, planned: dict[plan.FitKey, FoldTask]) -> dict[plan.FitKey, Any]:
+            done = checkpoint.run(work, experiments, {task.name: task for task in planned.values()}, jobs, progress)
+            return {key: done[task.name] for key, task in planned.items()}
 
         tuned = run(run_search, plan.searches(experiments, trials)) if tune else {}
         found = tables(experiments, run(run_fit, plan.fits(experiments, tuned)))
 
     found["claims"] = claims(experiments, found)
     if tuned:
-        found["tuned"] = pd.DataFrame([cell._asdict() | {"fold": cell.fold + 1} | best for cell, best in tuned.items()])
+        found["tuned"] = pd.DataFrame([key._asdict() | {"fold": key.fold + 1} | best for key, best in tuned.items()])
     results = {
         "simulated": recordings is None,
         "experiments": described,

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cirl.paper import published
-from cirl.paper.experiment import Experiment
-from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SWEEP, Cell, swept
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SWEEP, FitKey, swept
+from cirl.paper.protocol import FoldedDataset
 from cirl.study import metrics
 from cirl.study.paired import PairedTest, paired_test
 
-Outcomes = dict[Cell, dict[str, Any]]
+Outcomes = dict[FitKey, dict[str, Any]]
 PROBED = ["task_mse", "task_r2", "task_r2_beyond_label", "confounder_mse", "confounder_r2"]
 SCORES = ["f1", "precision", "recall", "auc"]
 SWEPT = ["macro_f1", "task_r2", "reconstruction_loss"]
@@ -20,12 +20,12 @@ _PAIRS = ((CIRL, BASELINE), (RECONSTRUCTION, BASELINE), (CIRL, RECONSTRUCTION), 
 _CURVES = ["epoch", "reconstruction", "task", "confounder", "validation_score", "task_mse", "confounder_mse"]
 
 
-def tables(experiments: dict[str, Experiment], outcomes: Outcomes) -> dict[str, pd.DataFrame]:
+def tables(experiments: dict[str, FoldedDataset], outcomes: Outcomes) -> dict[str, pd.DataFrame]:
     folds = _by_fold(experiments, outcomes)
     main = folds[folds["model"].isin(_MODELS)]
     found = {"table4": _beside(_over_folds(main, ["experiment", "model"], PROBED), published.PROBES)}
     classes = _by_class(experiments, outcomes)
-    two = classes["experiment"].map(lambda name: len(experiments[name].design.classes) == 2)
+    two = classes["experiment"].map(lambda name: len(experiments[name].dataset.classes) == 2)
     for name, rows, paper in (("table5", ~two, published.MANY_CLASSES), ("table6", two, published.TWO_CLASSES)):
         if rows.any():
             found[name] = _beside(_over_folds(classes[rows], ["experiment", "class", "model"], SCORES), paper)
@@ -40,7 +40,7 @@ def tables(experiments: dict[str, Experiment], outcomes: Outcomes) -> dict[str, 
         columns=["model", "weight", "value"],
     )
     curves = [
-        pd.DataFrame(outcomes[Cell(name, CIRL, 0)]["epochs"], dtype=float)
+        pd.DataFrame(outcomes[FitKey(name, CIRL, 0)]["epochs"], dtype=float)
         .reindex(columns=_CURVES)
         .astype({"epoch": int})
         for name in experiments
@@ -55,39 +55,39 @@ def tables(experiments: dict[str, Experiment], outcomes: Outcomes) -> dict[str, 
 
 
 def compare(
-    experiments: dict[str, Experiment], folds: pd.DataFrame, name: str, measure: str, model: str, other: str
+    experiments: dict[str, FoldedDataset], folds: pd.DataFrame, name: str, measure: str, model: str, other: str
 ) -> PairedTest:
     by_model = folds[folds["experiment"] == name].pivot(index="fold", columns="model", values=measure)
     return paired_test(by_model[model].tolist(), by_model[other].tolist(), experiments[name].splits)
 
 
-def _answers(experiments: dict[str, Experiment], outcomes: Outcomes, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+def _answers(experiments: dict[str, FoldedDataset], outcomes: Outcomes, key: FitKey) -> tuple[np.ndarray, np.ndarray]:
     """The test recordings' classes, and the probabilities that they were given."""
-    experiment = experiments[cell.experiment]
-    return experiment.design.y[experiment.folds[cell.fold].test], np.array(outcomes[cell]["probabilities"], float)
+    experiment = experiments[key.experiment]
+    return experiment.dataset.y[experiment.folds[key.fold].test], np.array(outcomes[key]["probabilities"], float)
 
 
-def _by_fold(experiments: dict[str, Experiment], outcomes: Outcomes) -> pd.DataFrame:
+def _by_fold(experiments: dict[str, FoldedDataset], outcomes: Outcomes) -> pd.DataFrame:
     rows = []
-    for cell, outcome in outcomes.items():
-        truth, probabilities = _answers(experiments, outcomes, cell)
+    for key, outcome in outcomes.items():
+        truth, probabilities = _answers(experiments, outcomes, key)
         score = metrics.macro_f1(truth, probabilities.argmax(axis=1))
-        rows.append(cell._asdict() | {"fold": cell.fold + 1, "macro_f1": score} | outcome["measures"])
+        rows.append(key._asdict() | {"fold": key.fold + 1, "macro_f1": score} | outcome["measures"])
     measures = ["macro_f1", "epoch", "reconstruction_loss", *PROBED]
-    return pd.DataFrame(rows).reindex(columns=[*Cell._fields, *measures]).astype(dict.fromkeys(measures, float))
+    return pd.DataFrame(rows).reindex(columns=[*FitKey._fields, *measures]).astype(dict.fromkeys(measures, float))
 
 
-def _by_class(experiments: dict[str, Experiment], outcomes: Outcomes) -> pd.DataFrame:
+def _by_class(experiments: dict[str, FoldedDataset], outcomes: Outcomes) -> pd.DataFrame:
     parts = []
-    for cell in outcomes:
-        if cell.model in (BASELINE, CIRL):
-            truth, probabilities = _answers(experiments, outcomes, cell)
-            names = [*map(str, experiments[cell.experiment].design.classes), published.MACRO]
+    for key in outcomes:
+        if key.model in (BASELINE, CIRL):
+            truth, probabilities = _answers(experiments, outcomes, key)
+            names = [*map(str, experiments[key.experiment].dataset.classes), published.MACRO]
             scores = pd.DataFrame(metrics.per_class(truth, probabilities.argmax(axis=1), len(names) - 1))
             scores["auc"] = metrics.auc(truth, probabilities)
             scores.loc[len(scores)] = scores.mean()
-            place = list(experiments).index(cell.experiment)
-            parts.append(scores.assign(**cell._asdict(), **{"class": names}, place=place, position=scores.index))
+            place = list(experiments).index(key.experiment)
+            parts.append(scores.assign(**key._asdict(), **{"class": names}, place=place, position=scores.index))
     return pd.concat(parts).sort_values(["place", "position"], kind="stable", ignore_index=True)
 
 

@@ -15,9 +15,9 @@ from cirl.model.confounders import as_columns
 from cirl.model.inputs import as_traces
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset
-from cirl.tuning.objective import FOLDS, Problem
+from cirl.tuning.objective import FOLDS, Objective
 from cirl.tuning.search import TRIALS, best, search
-from cirl.tuning.space import Space
+from cirl.tuning.space import SearchSpace
 
 
 def _passed_on(name: str) -> Any:
@@ -54,13 +54,13 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, confounder: Any = None, groups: Any = None) -> Self:
         """As `CIRLClassifier.fit`. The search's validation splits keep `groups` whole."""
-        space, seed = Space.of(self.estimator, self.fixed), self.estimator.random_state
+        space, seed = SearchSpace.of(self.estimator, self.fixed), self.estimator.random_state
         if not isinstance(seed, int):  # all trials need one seed, or luck would pass for merit
             seed = check_random_state(seed).randint(2**31)
         model = clone(self.estimator).set_params(random_state=seed)
-        design = Dataset.of(_as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
-        records = search(Problem.of(model, design, seed), space, self.trials, seed)
-        self.best_params_ = Space.settings(records[best(records)]["point"])
+        dataset = Dataset.of(_as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
+        records = search(Objective.of(model, dataset, seed), space, self.trials, seed)
+        self.best_params_ = SearchSpace.settings(records[best(records)]["point"])
         self.best_estimator_ = model.set_params(**self.best_params_).fit(X, y, confounder=confounder, groups=groups)
         return self
 

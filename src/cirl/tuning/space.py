@@ -28,7 +28,7 @@ _LOSS_WEIGHTS = ("reconstruction_weight", "task_weight", "adversary_weight")
 
 
 @dataclass(frozen=True)
-class Space:
+class SearchSpace:
     """A point in it has a number for each range, and a yes or a no for each view."""
 
     distributions: dict[str, BaseDistribution]
@@ -43,11 +43,11 @@ class Space:
             raise CirlError(f"Only a CIRLClassifier or a CIRLRegressor can be tuned, not {type(estimator).__name__}.")
         settings = Settings.checked({name: given[name] for name in Settings.model_fields})
         held = {*fixed, *settings.model_dump(exclude_defaults=True), *(() if settings.invariant else _LOSS_WEIGHTS)}
-        usual = settings.model_dump() | {"learning_rate": settings.rate, "adversary_weight": settings.loss_weights[2]}
+        untuned = settings.model_dump() | {"learning_rate": settings.rate, "adversary_weight": settings.loss_weights[2]}
         free: dict[str, BaseDistribution] = {
             name: bounds for name, bounds in _RANGES[settings.preset].items() if name not in held
         }
-        start = {name: usual[name] for name in free}
+        start = {name: untuned[name] for name in free}
         if settings.preset == "default" and "views" not in held:
             free |= dict.fromkeys(_VIEWS, CategoricalDistribution((True, False)))
             start |= dict.fromkeys(_VIEWS, True)

@@ -11,9 +11,9 @@ from cirl.jobs.checkpoint import Folder, open_checkpoint
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset
 from cirl.study.provenance import as_json, fingerprint, versions
-from cirl.tuning.objective import FOLDS, Problem
+from cirl.tuning.objective import FOLDS, Objective
 from cirl.tuning.search import BATCH, TRIALS, best, check_size, search
-from cirl.tuning.space import Space
+from cirl.tuning.space import SearchSpace
 from cirl.workflow import ModelSettings, build
 
 CAUTION = (
@@ -58,15 +58,15 @@ def tune(
     check_size(trials, batch)
     settings = settings or ModelSettings()
     estimator = build(recordings, settings)
-    space = Space.of(estimator, settings.model_fields_set)
-    design = Dataset.of(recordings, regression=is_regressor(estimator), folds=FOLDS)
-    problem = Problem.of(estimator, design, settings.seed)
-    data = fingerprint(design.recordings)
+    space = SearchSpace.of(estimator, settings.model_fields_set)
+    dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=FOLDS)
+    objective = Objective.of(estimator, dataset, settings.seed)
+    data = fingerprint(dataset.recordings)
     identity = {
         "command": "tune",
-        "data": [data, design.units.unit],
+        "data": [data, dataset.units.unit],
         **settings.model_dump(),
-        "regression": design.regression,
+        "regression": dataset.regression,
         "length": estimator.length,
         "space": space.describe(),
         "batch": batch,
@@ -74,27 +74,27 @@ def tune(
     }
     with open_checkpoint(folder, as_json(identity)) as checkpoint:
         records = search(
-            problem, space, trials, settings.seed, batch=batch, checkpoint=checkpoint, jobs=jobs, progress=progress
+            objective, space, trials, settings.seed, batch=batch, checkpoint=checkpoint, jobs=jobs, progress=progress
         )
 
     winner = best(records)
-    chosen = Space.settings(records[winner]["point"])
+    chosen = SearchSpace.settings(records[winner]["point"])
     results = {
         "best": {"trial": winner, "settings": chosen},
         "caution": CAUTION,
-        "objective": problem.objective,
+        "objective": objective.description,
         "space": space.describe(),
         "trials": [
             {
                 "trial": number,
                 "state": "pruned" if record["pruned"] else "complete",
                 "validation_score": None if record["pruned"] else record["curve"][-1],
-                "epochs" if settings.preset == "paper" else "folds": len(record["curve"]),
-                **Space.settings(record["point"]),
+                f"{objective.step}s": len(record["curve"]),
+                **SearchSpace.settings(record["point"]),
             }
             for number, record in enumerate(records)
         ],
-        "data": {"recordings": len(design.y), "kept_whole": design.units.kind, "fingerprint": data},
+        "data": {"recordings": len(dataset.y), "kept_whole": dataset.units.kind, "fingerprint": data},
         "settings": {"search": {"trials": trials, "batch": batch}, "model": settings.model_dump(exclude=set(chosen))},
         "versions": versions(),
     }

@@ -12,6 +12,7 @@ import numpy as np
 import optax
 from sklearn.metrics import f1_score
 
+from cirl.jobs import stop_if_cancelled
 from cirl.model.arrays import Array, Weights, split_missing
 from cirl.model.neural.layers import Product
 from cirl.model.neural.losses import Batch, losses, task_loss
@@ -103,6 +104,7 @@ def train(
     history: list[dict[str, float]] = []
     best, best_merit, best_epoch = state, -np.inf, 0
     for epoch in range(schedule.epochs):
+        stop_if_cancelled()
         order = np.resize(rng.permutation(rows), (most_batches, BATCH_SIZE))  # the last batch wraps round
         kept = [rng.random((*order.shape, width), np.float32) >= network.dropout for width in network.head]
         state, terms = _epoch(program, state, on_device, order, kept, batches, np.float32(schedule.learning_rate))

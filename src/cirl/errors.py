@@ -20,3 +20,15 @@ def require(module: str, extra: str) -> ModuleType:
         raise CirlError(
             f"This needs {module}, which is not installed. In cirl's folder, run: pip install '.[{extra}]'"
         ) from error
+
+
+def require_jax(purpose: str) -> None:
+    """JAX is installed with cirl wherever it exists, so its absence usually means another platform."""
+    try:
+        import_module("jax")
+    except ImportError as error:
+        raise CirlError(
+            f"{purpose} needs JAX, which cannot be imported here ({error}). It exists for 64-bit Linux, Macs with "
+            "Apple silicon and x86-64 Windows, where `pip install jax optax` adds it. Run this step on such a "
+            "machine: model files work on any."
+        ) from error

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cirl.errors import require_jax
 from cirl.jobs import Progress
 from cirl.jobs.checkpoint import Folder, open_checkpoint
 from cirl.paper import plan
@@ -52,6 +53,7 @@ def reproduce(
     `tune` replaces Table 2's settings by those that a search of `trials` finds on each fold. `quick` cuts training
     and searching short. With a `folder`, each fit is kept there as it ends, and the same call goes on from those.
     """
+    require_jax("The paper's study")
     trials = (QUICK_TRIALS if quick else TRIALS) if trials is None else trials
     check_size(trials)
     max_epochs = QUICK_EPOCHS if quick and max_epochs is None else max_epochs

@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import platform
-from importlib.metadata import version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,11 @@ def fingerprint(recordings: Recordings) -> str:
 
 def versions() -> dict[str, str]:
     names = ("cirl", "jax", "numpy", "pandas", "scikit-learn", "scipy")
-    return {"python": platform.python_version()} | {name: version(name) for name in names}
+    found = {"python": platform.python_version()}
+    for name in names:
+        with suppress(PackageNotFoundError):  # some platforms have no JAX
+            found[name] = version(name)
+    return found
 
 
 def as_json(value: Any) -> Any:

@@ -64,10 +64,17 @@ class DataOptions(Options):
         values = reading["learned"] | reading | {name: given[name] for name in _AS_TYPED if name in given}
         lines = ["[data]", *["regression = true"] * reading["regression"]]
         for name, field in Options.model_fields.items():
-            value = os.path.relpath(values[name], folder) if name in _SHEETS and name in values else values.get(name)
+            value = _path_from(folder, values[name]) if name in _SHEETS and name in values else values.get(name)
             line = f"# {name} =" if value is None else tomli_w.dumps({name: value}).rstrip()
             lines += ["", f"# {field.description}", line]
         return "\n".join([*lines, "", tomli_w.dumps({"model": model}) if model else ""])
+
+
+def _path_from(folder: Path, file: str) -> str:
+    try:
+        return os.path.relpath(file, folder)
+    except ValueError:  # on another Windows drive
+        return str(Path(file).resolve())
 
 
 def settings_table(file: Path | None, name: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cirl.errors import CirlError
-from cirl.recordings.recordings import DataProblem, some
+from cirl.recordings.recordings import DataProblem, counted, some
 
 
 class Ambiguity(CirlError):
@@ -69,7 +69,3 @@ class Notes:
             count = f" ({counted(tally.count or len(tally.places), unit)})" if unit else ""
             found.append(DataProblem(code, f"{text}{count}.", tuple(tally.places)))
         return tuple(found)
-
-
-def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'s' * (count != 1)}"

@@ -1,6 +1,7 @@
 """Files to `Recordings`: tables, then roles, order, cutting, the grid and quality."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.recordings.annotation.confounders import read_confounders
+from cirl.recordings.annotation.groups import default_group
 from cirl.recordings.annotation.metadata import Annotator
+from cirl.recordings.annotation.selection import chosen
 from cirl.recordings.columns.file_metadata import add_file_metadata
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
@@ -18,12 +21,13 @@ from cirl.recordings.files import Paths, read_tables
 from cirl.recordings.formats.reader import TableReader
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality import faults
+from cirl.recordings.quality.duplicates import find_duplicates
 from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
 from cirl.recordings.segmentation.cutting import Pieces, cut
 from cirl.recordings.segmentation.exposures import Exposures
 from cirl.recordings.segmentation.grid import Grid, lay_out, windows
-from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.settings import ReadingSettings, listed
 from cirl.recordings.table import Table
 from cirl.recordings.time.clock import Clock, read_clock
 from cirl.recordings.time.resampling import Series, put_in_order
@@ -37,25 +41,72 @@ def read(
     progress: Callable[[int, int], None] | None = None,
     **settings: Any,
 ) -> Recordings:
-    """Read files and folders. The settings are the commands' data options, and `regression`.
+    """Read files and folders of recordings.
 
-    `read(paths, **model.reading_, predicting=True)` reads new files as the model's were read. Labels, groups and
-    confounders are then optional, and a faulty recording is kept; with `labelled=True` the labels are never guessed.
-    Where the files can be read in two ways, `read` raises `CirlError`; with `guess` it takes the likelier and lists it
-    among the problems.
+    Parameters
+    ----------
+    paths : path or sequence of paths
+        Files, or folders to search to any depth.
+    predicting : bool, default=False
+        The files are new ones for a model: `read(paths, **model.reading_, predicting=True)`. Labels, groups and
+        confounders are then optional, and a faulty recording is kept.
+    guess : bool, default=False
+        Where the files can be read in two ways, take the likelier and list it among the problems as `ambiguous`.
+    progress : callable, optional
+        Called as `progress(done, total)` after each file.
+    **settings
+        The commands' data options, with `_` for `-`, and `regression=True` for a label that is a quantity.
+
+    Returns
+    -------
+    Recordings
+
+    Raises
+    ------
+    CirlError
+        If the files cannot be read, or can be read in two ways. The message names the option that settles it.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from cirl.simulation import simulate, write_recordings
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_recordings(simulate("ketosis", n=12), folder)
+    ...     recordings = read(folder, baseline="30s", channels="film01..film04")
+    >>> len(recordings), recordings.X[0].shape
+    (12, (4, 170))
     """
-    chosen, notes = ReadingSettings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
-    return from_tables(read_tables(paths, chosen, notes, progress), chosen, notes, predicting)
+    given, notes = ReadingSettings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
+    return from_tables(read_tables(paths, given, notes, progress), given, notes, predicting)
 
 
 def read_text(text: str, name: str = "input", *, predicting: bool = False, **settings: Any) -> Recordings:
-    """Read text in memory just as `read` would read a file that holds it."""
-    chosen, notes = ReadingSettings.of(settings), Notes(guessing=predicting)
-    reader = TableReader(chosen, notes)
+    """Read text in memory just as `read` would read a file that holds it.
+
+    Parameters
+    ----------
+    text : str
+        A table, a serial log or JSON.
+    name : str, default="input"
+        What messages and recordings call it.
+    predicting, **settings
+        As for `read`.
+
+    Returns
+    -------
+    Recordings
+
+    Examples
+    --------
+    >>> read_text("time;MQ2;RH\\n0;1,5;40\\n1;1,7;41\\n").X
+    [array([[1.5, 1.7]])]
+    """
+    given, notes = ReadingSettings.of(settings), Notes(guessing=predicting)
+    reader = TableReader(given, notes)
     reader.add(reader.parse(name, Path(name), text) or [])
     if not (tables := reader.tables()):
         raise CirlError(f"{name}: is empty, or holds no rows of numbers.")
-    return from_tables(tables, chosen, notes, predicting)
+    return from_tables(tables, given, notes, predicting)
 
 
 def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> Recordings:
@@ -79,6 +130,15 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
 
     annotator = Annotator(logs, clock, series, pieces, settings, notes, predicting)
     about = annotator.table(roles, grid)
+    kept, not_kept = chosen(
+        partial(annotator.spellings, roles, about, grid), about["recording"], settings, notes, predicting
+    )
+    if not kept.all():
+        about, grid = about[kept].reset_index(drop=True), grid.take(kept)
+    if not (predicting or settings.group or roles.groups) and (group := default_group(annotator, roles, about, grid)):
+        roles.groups, about["group"] = [group], pd.Series(annotator.words(group, grid), dtype=object)
+        about = about.drop(columns=group, errors="ignore")
+        roles.unused.pop(group, None)
     values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
@@ -92,17 +152,20 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     faults.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
     del values
-    about.insert(2, "duplicate", faults.find_duplicates(X, about, notes))
+    about.insert(2, "duplicate", find_duplicates(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, annotator, grid)
 
     learned |= clock.learned | _learned(logs, roles, channels, about, settings)
-    learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery}
+    learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery, "nearest": bool(series.nearest)}
+    learned |= {"not_kept": not_kept} if settings.keep else {}
     resolved = {
         "channels": channels,
-        "confounder": roles.confounders or ["none"],
+        "confounder": ["none"] * (not roles.confounders or "none" in listed(settings.confounder)) + roles.confounders,
         "path": settings.path or roles.path,
-        "label": roles.label,
-        "group": roles.group,
+        "label": roles.labels if len(roles.labels) > 1 else roles.label,
+        "group": roles.groups
+        if len(roles.groups) > 1
+        else next(iter(roles.groups), "none" if settings.group == ["none"] else None),
         "recording": roles.recording or settings.recording,
         "phase": roles.phase or "none",
         "time": clock.name or "none",
@@ -167,9 +230,7 @@ def _learned(
         "delimiter": logs.main.separator,
         "dropped": [name for name in roles.channels if name not in channels],
         "labels": sorted(set(about["label"].dropna())) if "label" in about and not roles.regression else None,
-        "manifest": settings.manifest,
-        "exposures": settings.exposures,
-    }
+    } | settings.model_dump(include={"manifest", "exposures", "keep", "drop"})
     return {name: value for name, value in learned.items() if value is not None}
 
 
@@ -177,7 +238,8 @@ def _roles_by_column(logs: Logs, clock: Clock, roles: Roles, channels: list[str]
     found = {name: f"unused: {reason}" for name, reason in roles.unused.items()}
     found |= dict.fromkeys(roles.channels, "unused: often missing") | dict.fromkeys(channels, "sensor")
     parts = [(clock.name, "time"), (clock.date_column, "date"), (roles.recording, "recording"), (roles.phase, "phase")]
-    parts += [(roles.label, "label"), (roles.group, "group"), *((name, "confounder") for name in roles.confounders)]
+    for part, names in (("label", roles.labels), ("group", roles.groups), ("confounder", roles.confounders)):
+        parts += [(name, part) for name in names]
     for name, part in parts:
         if name:
             found[name] = f"{found[name]}, {part}" if name in found else part

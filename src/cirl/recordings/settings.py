@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from cirl.errors import CirlError
 
@@ -24,12 +24,18 @@ def listed(entries: list[str] | None) -> list[str]:
     return [part.strip() for entry in entries or () for part in entry.split(",")]
 
 
+def assignments(entries: list[str] | None) -> list[tuple[str, str]]:
+    """The two sides of each `NAME=VALUE`."""
+    parts = (entry.partition("=") for entry in entries or () if entry != "none")
+    return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
 def _text(value: object) -> object:
     return fspath(value) if isinstance(value, PathLike) else str(value) if isinstance(value, int | float) else value
 
 
 def _several(value: object) -> object:
-    return [_text(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    return [_text(one) for one in (value if isinstance(value, list | tuple) else [value] * (value != ""))]
 
 
 Text = Annotated[str, BeforeValidator(_text)]
@@ -45,12 +51,18 @@ class Options(BaseModel):
     """Turn parts of each file's path into columns, as in '{place}/{label}.*.csv'."""
     manifest: Text | None = None
     """A sheet of further columns, joined by file name."""
-    label: Text | None = None
-    """The column to predict. By default a column called label or class, else the file's folder."""
-    group: Text | None = None
-    """The column whose recordings stay on one side of a split; or day, month, folder or file."""
+    label: Texts | None = None
+    """The column to predict; repeat it for several quantities. By default label or class, else the folder."""
+    group: Texts | None = None
+    """A column whose recordings stay on one side of a split, or day, month, folder, file or none; repeatable."""
     confounder: Texts | None = None
-    """What the model must not rely on; repeatable. By default humidity and temperature; 'none' for none."""
+    """What the model must not rely on, beside humidity and temperature; repeatable. 'none' drops those two."""
+    keep: Texts | None = None
+    """Read only the recordings with COLUMN=VALUE; repeatable."""
+    drop: Texts | None = None
+    """Leave out the recordings with COLUMN=VALUE; repeatable."""
+    rename: Texts | None = None
+    """Mend or merge labels, as OLD=NEW; repeatable."""
     channels: Texts | None = None
     """The sensor columns: names, patterns such as 'MQ*' or ranges such as 'S1..S8', with commas between."""
     ignore: Texts | None = None
@@ -116,6 +128,13 @@ class ReadingSettings(Options):
         if text is not None and not (re.fullmatch(r"[0-9]{1,9}", text) or _TIME.fullmatch(text)):
             raise ValueError("give steps, such as 30, or a time, such as 30s, 500ms, 2min or 1h")
         return text
+
+    @field_validator("keep", "drop", "rename")
+    @classmethod
+    def _two_sides(cls, entries: list[str] | None, field: ValidationInfo) -> list[str] | None:
+        if entries != ["none"] and not all(re.fullmatch(r"\s*[^=\s][^=]*=.*\S.*", entry) for entry in entries or ()):
+            raise ValueError("write OLD=NEW" if field.field_name == "rename" else "write COLUMN=VALUE, as in label=tea")
+        return entries
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "ReadingSettings":

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from cirl.recordings.notes import counted
-from cirl.recordings.recordings import Recordings, some
+from cirl.recordings.recordings import Recordings, columns_for, counted, some
 
 
 def describe(recordings: Recordings) -> list[str]:
@@ -15,13 +14,14 @@ def describe(recordings: Recordings) -> list[str]:
     lines = [f"Read {counted(len(recordings), 'recording')} of {steps}{spacing}{ambient}."]
     lines.append(f"  sensors ({len(recordings.channels)}): {some(recordings.channels)}")
     lines.append(f"  confounders: {some(recordings.confounders.columns) or 'none'}")
-    for part in ("label", "group"):
-        if part in recordings.about and part in recordings.reading:
-            values = recordings.about[part]
+    for part, names in (("label", recordings.label_names), ("group", list(recordings.group_columns))):
+        for name, column in zip(names, columns_for(part, names), strict=True):
+            values = recordings.about[column]
             found = f"{values.min():g} to {values.max():g}" if values.dtype.kind == "f" else some(values.unique(), 5)
-            lines.append(f"  {part}, from {recordings.reading[part]!r}: {found}")
-    if "group" in recordings.about and "group" not in recordings.reading:
-        lines.append(f"  group: each recording's log ({recordings.about['group'].nunique():,})")
+            if recordings.reading.get(part, "none") != "none":
+                lines.append(f"  {part}, from {name!r}: {found}")
+            elif part == "group":
+                lines.append(f"  group: each recording's log ({values.nunique():,})")
     lines += [f"  {role}: {name}" for name, role in recordings.roles.items() if role in ("time", "phase", "recording")]
     if unused := [name for name, role in recordings.roles.items() if role.startswith("unused")]:
         lines.append(f"  not used: {some(unused)}")

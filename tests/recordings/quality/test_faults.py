@@ -86,13 +86,6 @@ def test_humidity_measured_once_or_in_counts_or_in_a_breath_is_believed(humidity
     assert read(folder({seed: {"humidity": humidity(seed)} for seed in range(20)})).problems == ()
 
 
-def test_duplicates_share_a_twin_even_in_another_dialect(folder, write, log, codes):
-    write("9/copy.csv", log(80, 0).to_csv(sep=";", decimal=",", index=False))
-    recordings = read(folder({}))
-    assert list(recordings.about["duplicate"]) == [*range(20), 0]
-    assert codes(recordings) == {"duplicate", "duplicate-labels"}
-
-
 def test_a_blank_cell_is_filled_and_reported(log):
     recordings = read_text(log(MQ2=[*range(5), np.nan, *range(6, 12)]).to_csv(index=False), "a.csv")
     np.testing.assert_allclose(recordings.X[0][0], range(12))

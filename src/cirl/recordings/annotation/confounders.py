@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cirl.recordings.annotation.metadata import Annotator
-from cirl.recordings.columns.roles import CALENDAR
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.segmentation.grid import Grid
-from cirl.recordings.table import over
 
 _STUCK_ROWS = 60
 
@@ -17,7 +15,7 @@ _STUCK_ROWS = 60
 def read_confounders(names: list[str], annotator: Annotator, grid: Grid) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and what to remember so that new files are read alike."""
     logs, learned = annotator.logs, annotator.settings.learned
-    kinds = {name: learned.get("kinds", {}).get(name) or _kind(name, annotator, grid) for name in names}
+    kinds = {name: learned.get("kinds", {}).get(name) or annotator.kind(name, grid) for name in names}
     remembered: dict[str, Any] = {"kinds": kinds}
     table: dict[str, Any] = {}
     stuck = np.zeros(len(logs.owner), bool)
@@ -39,20 +37,6 @@ def read_confounders(names: list[str], annotator: Annotator, grid: Grid) -> tupl
             text, places = "Some recordings have no valid value of {}", annotator.files(grid, np.asarray(absent))
             annotator.notes.add("missing-confounder", text, places, "file", column=name)
     return pd.DataFrame(table, pd.RangeIndex(len(grid.sizes))), remembered
-
-
-def _kind(name: str, annotator: Annotator, grid: Grid) -> str:
-    logs = annotator.logs
-    if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
-        return "category"
-    if name in logs.metadata:
-        given = sum(word is not None for word in annotator.words(name, grid))
-        return "number" if np.count_nonzero(~np.isnan(annotator.means(name, grid))) > 0.8 * given else "category"
-    if not logs.is_numeric(name):
-        return "category" if logs.words(name).values else "number"
-    values = logs.numbers(name)[annotator.series.rows]
-    moves = (over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)).any()
-    return "trace" if moves or logs.kinds[name] in ("humidity", "temperature") else "number"
 
 
 def _valid_humidity(

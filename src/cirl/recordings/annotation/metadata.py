@@ -1,17 +1,19 @@
-"""What is known of each recording: its name, label and group."""
+"""What is known of each recording: its name, label, group and other columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.recordings.cells.names import distinct
+from cirl.recordings.annotation.selection import renamed
+from cirl.recordings.cells.names import distinct, find, key
 from cirl.recordings.cells.numerals import numbers_in
 from cirl.recordings.columns.logs import Logs, same_word
-from cirl.recordings.columns.roles import CALENDAR, Roles
+from cirl.recordings.columns.roles import CALENDAR, Roles, named_column
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.notes import Notes
+from cirl.recordings.recordings import column_for
 from cirl.recordings.segmentation.cutting import Pieces, row_codes
 from cirl.recordings.segmentation.grid import Grid
 from cirl.recordings.settings import ReadingSettings
@@ -70,6 +72,66 @@ class Annotator:
         means = over(np.add, np.nan_to_num(values), grid.first, grid.stop) / np.maximum(counts, 1)
         return np.where(over(np.fmax, values, grid.first, grid.stop) > lowest, means, lowest)  # a constant stays exact
 
+    def kind(self, name: str, grid: Grid) -> str:
+        """`category`, `number`, or `trace` for a number that changes within recordings."""
+        logs = self.logs
+        if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
+            return "category"
+        if name in logs.metadata:
+            given = sum(word is not None for word in self.words(name, grid))
+            return "number" if np.count_nonzero(~np.isnan(self.means(name, grid))) > 0.8 * given else "category"
+        if not logs.is_numeric(name):
+            return "category" if logs.words(name).values else "number"
+        if logs.kinds[name] in ("humidity", "temperature"):
+            return "trace"
+        values = logs.numbers(name)[self.series.rows]
+        moves = (over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)).any()
+        return "trace" if moves else "number"
+
+    def labels(self, name: str, grid: Grid, regression: bool) -> np.ndarray:
+        """Each recording's label, renamed as asked and spelt as in training."""
+        if regression and not self.settings.rename:
+            return self.means(name, grid)
+        written = self.words(name, grid)
+        names = renamed(set(filter(None, written)), self.settings, self.logs.place, self.predicting)
+        if regression:  # as in `--rename blank=0`
+            new = numbers_in([names.get(label or "", "") for label in written], "--rename", "point", self.notes)
+            return np.where(np.isnan(new), self.means(name, grid), new)
+        names = {label: names.get(label, label) for label in set(filter(None, written))}
+        unchanged = [label for label, new in names.items() if label == new]
+        known = [*sorted(names.values()), *unchanged, *self.settings.learned.get("labels", ())]
+        spelt = {same_word(label): label for label in known}
+        names = {label: spelt[same_word(new)] for label, new in names.items()}
+        return np.array([label and names[label] for label in written], object)
+
+    def spellings(
+        self, roles: Roles, about: pd.DataFrame, grid: Grid, option: str, name: str
+    ) -> list[list[str | None]]:
+        """Each recording's value of a column that `--keep` or `--drop` names; for the label, also once renamed."""
+        aliases = {"label": roles.label, "group": next(iter(roles.groups), None)}
+        if key(name) in ("recording", "source") and not find(name, self.logs.all_names):
+            return [about[key(name)].tolist()]
+        lenient = self.predicting and getattr(self.settings, option) == self.settings.learned.get(option)
+        column = aliases.get(key(name)) or named_column(self.logs, option, name, lenient)
+        written = [self.words(column, grid)] if column else []
+        return (
+            [*written, about["label"].tolist()]
+            if written and column == roles.label and not roles.regression
+            else written
+        )
+
+    def other_columns(self, roles: Roles, grid: Grid) -> dict[str, object]:
+        """A value for each recording from every column that has no role. What is wrong with them harms nothing."""
+        quiet, columns = replace(self, notes=Notes(guessing=True)), dict[str, object]()
+        used = {self.clock.name, roles.phase, "folder", "file", *roles.labels, *roles.groups, *roles.channels}
+        for name in self.logs.all_names:
+            if name not in used | {*roles.confounders} and roles.unused.get(name) not in ("time", "empty"):
+                category = quiet.kind(name, grid) == "category"
+                columns[name] = (
+                    pd.Series(quiet.words(name, grid), dtype=object) if category else quiet.means(name, grid)
+                )
+        return columns
+
     def table(self, roles: Roles, grid: Grid) -> pd.DataFrame:
         """The columns of `Recordings.about`, but for `duplicate`. A label or group that is not known is null."""
         owner = self.series.holding(grid.first)
@@ -81,19 +143,18 @@ class Annotator:
             for log, number, count in zip(logs[owner], numbers.tolist(), counts[owner].tolist(), strict=True)
         ]
         columns: dict[str, object] = {"recording": distinct(names), "source": logs[owner]}
-        if roles.label and roles.regression:
-            columns["label"] = self.means(roles.label, grid)
-        elif roles.label:
-            known = {same_word(label): label for label in self.settings.learned.get("labels", ())}
-            labels = self.words(roles.label, grid)
-            spelt = {label: known.get(same_word(label), label) for label in set(labels) if label}
-            columns["label"] = pd.Series([label and spelt[label] for label in labels], dtype=object)
-        if roles.group:
-            columns["group"] = pd.Series(self.words(roles.group, grid), dtype=object)
+        labels = {name: self.labels(name, grid, roles.regression) for name in roles.labels}
+        groups = {name: pd.Series(self.words(name, grid), dtype=object) for name in roles.groups}
+        if roles.label:
+            columns["label"] = pd.Series(labels[roles.label], dtype=labels[roles.label].dtype)
+        if groups:
+            columns["group"] = groups[roles.groups[0]]
         elif self.settings.window or (counts.max() > 1 and len(logs) > 1):
             columns["group"] = logs[owner]
         rows = grid.left[grid.starts]
         if self.clock.name or counts.max() > 1:
             seconds, by_step = self.series.seconds[rows], self.series.position[rows] * (self.series.step or 1)
             columns["start"] = np.where(np.isnan(seconds), by_step, seconds)
-        return pd.DataFrame(columns)
+        others = (labels if len(labels) > 1 else {}) | (groups if len(groups) > 1 else {})
+        others |= self.other_columns(roles, grid)
+        return pd.DataFrame(columns | {column_for(name): values for name, values in others.items()})

@@ -8,6 +8,17 @@ from cirl.recordings.cells.names import bare, folded, words_of
 
 AMBIENT = {"ambient", "ambientair", "baseline", "base", "air", "cleanair", "freshair", "background", "reference", "pre"}
 
+_NUMBERED = "(id|no|nr|num|number|code|name)?"
+SUBJECT = re.compile(
+    "(subject|subj|patient|participant|person|volunteer|donor|individual|proband|paciente|sujeto|sujet|pasien|animal"
+    f"|cow|mouse|rat|dog){_NUMBERED}"
+)
+"""The bare name of a column that says whom a recording is of."""
+SESSION = re.compile(f"(specimen|bottle|session|day|batch){_NUMBERED}|(sample)?id")
+"""The bare name of a column that says which recordings share a sample or a sitting."""
+DERIVED = r"log|dlog\w*|ln|ema|ewma|diff|delta|dt|slope|deriv\w*|smooth\w*|filtered|rolling|baseline|z ?scores?|sigma"
+
+_RESCALED = re.compile(r"\b(z|zs|norm|normali[sz]ed|scaled|standardi[sz]ed)\b")
 _METER = "(dht|sht|aht|htu|hdc|bm[ep]|scd|amb|ambient|air|env)[0-9]*"
 _WHERE = "(amb|ambient|air|env|in|out|int|ext|chamber)"
 # No gas sensor reads in these units. After a number, as in `R 300 °C`, one names a heater's step.
@@ -38,18 +49,20 @@ _KINDS = (
      r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
     ("altitude", "", "alt|altitude|elevation|lat|latitude|lon|lng|longitude"),
     ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap"),
-    ("reference", "ppm|ppb|age|weight|bmi", "tvc|cfu|dose|concentration|conc|gt|truth|label|class|target"
-     "|prediction|score"),
+    ("covariate", "age|weight|height|bmi|packyears", "smoking|smoker"),
+    ("reference", "ppm|ppb", "tvc|cfu|dose|concentration|conc|gt|truth|true|label|class|target|prediction|score"
+     "|ref|reference|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom|ftir|crds"),
     ("sensor", r"(voc|nox|iaq|aq|gas)index|no|(adc|raw|sensor|ch|mq)[0-9]*counts?", ""),
     ("counter", "n|nr|i|k|num|number|nummer|unnamed[0-9]*|(s|sr|sl|reading|record|entry|data)no|fcnt|msgid|pkt|iter",
      "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
      "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|marker|event|phase|stage"),
-    ("detail", "sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
+    ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
+     "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"
-     "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|trial|run|file|filename|name"),
-    ("derived", "", r"log|dlog\w*|ln|ema|ewma|diff|delta|dt|slope|deriv\w*|smooth\w*|filtered|rolling|baseline|zscore"),
+     "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|take|trial|run|file|filename|name"),
+    ("derived", "", DERIVED),
     ("sensor", r"(s|ch|a|r|g|x|v|ai|adc|channel|field)[0-9]+", r"mq|tgs|mics|gm|sgp|ccs|ens|pt|qcm|mox|pid|gas|sensor"
      r"|[tb]?voc|e?co|no|nox|nh|ch|so|lpg|eth|ethanol|alcohol|benzene|methane|ammonia|hcho|resistance|smoke"),
 )  # fmt: skip
@@ -84,6 +97,11 @@ def kinds_of(names: Sequence[str]) -> dict[str, str | None]:
     for digit in "012":
         if {f"t{digit}", f"h{digit}"} <= numbered.keys() and f"g{digit}" not in numbered:
             kinds |= {numbered[f"t{digit}"]: "temperature", numbered[f"h{digit}"]: "humidity"}
+    present = set(map(bare, names))
+    for name in names:  # `MQ2_z` beside `MQ2`
+        rest = _RESCALED.sub("", words_of(name))
+        if rest != words_of(name) and kinds[name] in (None, "sensor") and bare(rest) in present:
+            kinds[name] = "derived"
     letters = [name for name in names if len(bare(name)) == 1 and bare(name).isalpha()]
     if sum(kinds[name] is None for name in letters) > 1:
         run = "".join(map(bare, letters))

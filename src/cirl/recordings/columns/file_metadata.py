@@ -22,7 +22,7 @@ def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predi
         if not pair([name], logs.all_names):
             logs.add_metadata(name, values)
     if settings.path:
-        _add_path_parts(logs, paths, settings.path, predicting)
+        add_path_parts(logs, paths, settings.path, predicting)
     if settings.manifest:
         try:
             _add_manifest(logs, paths, settings, notes, predicting)
@@ -38,16 +38,22 @@ def whole_paths(logs: Logs) -> list[str]:
     return [path if path.isascii() else tidy(os.fsencode(path).decode(errors="replace")) for path in paths]
 
 
-def _add_path_parts(logs: Logs, paths: list[str], pattern: str, predicting: bool) -> None:
-    pieces = re.split(r"(\{[^{}]*\}|\*\*/|\*+|\?)", tidy(pattern).replace("\\", "/").removeprefix("./").lstrip("/"))
+def path_pattern(pattern: str) -> tuple[list[str], re.Pattern[str]]:
+    """The names in a `--path` pattern's braces, and an expression with a group for each."""
+    text = tidy(pattern).replace("\\", "/").removeprefix("./").lstrip("/")
+    pieces = re.split(r"(\{[^{}]*\}|\*\*/|\*+|\?|\[0-9\])", text)
     names = [piece[1:-1].strip() for piece in pieces[1::2] if piece.startswith("{")]
     if not any(names) or any("{" in piece or "}" in piece for piece in pieces[::2]):
         raise CirlError(f"--path '{pattern}' must name parts in braces, as in '{{place}}/{{label}}.*.csv'.")
-    wild = {"**/": "(?:[^/]+/)*", "?": "[^/]"}
+    wild = {"**/": "(?:[^/]+/)*", "?": "[^/]", "[0-9]": "[0-9]"}
     pieces[::2] = map(re.escape, pieces[::2])
     pieces[1::2] = ["([^/]+?)" if piece[0] == "{" else wild.get(piece, "[^/]*") for piece in pieces[1::2]]
     # A pattern that stops at a folder, or before the extension, still fits.
-    expression = re.compile(f"/{''.join(pieces)}{'[^/]*' if pattern.endswith('/') else r'(?:[.][A-Za-z]+)?'}$", re.I)
+    return names, re.compile(f"/{''.join(pieces)}{'[^/]*' if pattern.endswith('/') else r'(?:[.][A-Za-z]+)?'}$", re.I)
+
+
+def add_path_parts(logs: Logs, paths: list[str], pattern: str, predicting: bool) -> None:
+    names, expression = path_pattern(pattern)
     matches = [expression.search(path) for path in paths]
     if not predicting and None in matches:
         misfits = [source.name for source, match in zip(logs.sources, matches, strict=True) if match is None]

@@ -129,7 +129,7 @@ def _named(tables: list[Table], settings: ReadingSettings, notes: Notes, predict
     # A live feed has no label, and often nothing but the sensors.
     layouts = [
         header,
-        [name for name in header if name != settings.label],
+        [name for name in header if name not in (settings.label or ())],
         [n for n in header if n in (settings.channels or ())],
     ]
     layouts, named = layouts if predicting else layouts[:1], []

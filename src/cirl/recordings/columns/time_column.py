@@ -32,7 +32,7 @@ def time_column(logs: Logs, settings: ReadingSettings, predicting: bool) -> str 
         if found or predicting:
             return found
         raise no_such_column(logs.place, "time", settings.time, logs.names)
-    taken = select([*(settings.channels or ()), *(settings.ignore or ()), settings.label or ""], logs.names)[0]
+    taken = select([*(settings.channels or ()), *(settings.ignore or ()), *(settings.label or ())], logs.names)[0]
     parts = [name for name in logs.names if re.fullmatch("hours?|min(ute)?s?|sec(ond)?s?", bare(name))]
     taken += parts if len(parts) > 1 else []  # each part of a split-up clock keeps starting again
     ranks = {name: _rank(logs, name) for name in logs.names if name not in taken}

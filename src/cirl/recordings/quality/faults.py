@@ -1,7 +1,6 @@
 """Faults of sensors and of recordings. Flat and railed values stay as they are, so that a model can see them."""
 
 import numpy as np
-import pandas as pd
 
 from cirl.recordings.notes import Notes
 from cirl.recordings.segmentation.grid import Grid
@@ -55,17 +54,3 @@ def _is_noise(values: np.ndarray, grid: Grid, recordings: np.ndarray) -> bool:
     sample = recordings[:: len(recordings) // 12 + 1]
     traces = (values[grid.starts[at] : grid.starts[at] + grid.sizes[at]] for at in sample)
     return len(sample) > 0 and all(np.mean(np.diff(trace) ** 2) > 1.2 * trace.var() for trace in traces)
-
-
-def find_duplicates(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> np.ndarray:
-    """A number for each recording, equal for those with the same values."""
-    duplicates = pd.factorize(np.array([hash(x.tobytes()) for x in X]))[0]
-    repeated = np.flatnonzero(np.bincount(duplicates)[duplicates] > 1)
-    repeated = repeated[np.argsort(duplicates[repeated], kind="stable")]
-    text = "Some recordings are duplicates; they stay, and always on the same side of a split"
-    notes.add("duplicate", text, about["recording"].iloc[repeated], "recording")
-    if len(repeated) and "label" in about:
-        disputed = about["label"].iloc[repeated].groupby(duplicates[repeated]).transform("nunique").to_numpy() > 1
-        names = about["recording"].iloc[repeated[disputed]]
-        notes.add("duplicate-labels", "Duplicates have different labels", names, "recording")
-    return duplicates

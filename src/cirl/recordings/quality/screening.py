@@ -9,7 +9,8 @@ from cirl.errors import CirlError
 from cirl.recordings.columns.roles import Roles
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality import faults
-from cirl.recordings.recordings import some
+from cirl.recordings.quality.classes import note_classes
+from cirl.recordings.recordings import columns_for, some
 from cirl.recordings.segmentation.grid import Grid
 from cirl.recordings.settings import ReadingSettings
 
@@ -36,6 +37,8 @@ def screen(
     missing, gaps = faults.missing_steps(values, grid)
     kept = _with_values(gaps, grid, about, kept & ~short, notes)
     about = about[kept].reset_index(drop=True)
+    if not roles.regression:
+        note_classes(about["label"].tolist(), notes)
     lacking = (missing - gaps > 0.1 * grid.sizes)[:, kept]
     used = np.ones(len(values), bool)
     if not settings.channels:
@@ -44,24 +47,26 @@ def screen(
     values = list(compress(values, used))
     if not kept.all():
         values = [row[np.repeat(kept, grid.sizes)] for row in values]
-        grid = grid.part(np.flatnonzero(kept), np.zeros(kept.sum(), int), grid.sizes[kept])
+        grid = grid.take(kept)
     return values, grid, about, list(compress(roles.channels, used))
 
 
 def _labelled(about: pd.DataFrame, roles: Roles, notes: Notes) -> np.ndarray:
     """Which recordings can be trained on."""
-    kept = about["label"].notna().to_numpy()
-    if not kept.any():
-        what = "a number" if roles.regression else "a value"
-        raise CirlError(
-            f"{about['source'][0]}: the label '{roles.label}' has {what} for no recording. Choose a --label."
-        )
-    text = f"Recordings with no {'number' if roles.regression else 'value'} for the label '{roles.label}' were left out"
-    notes.add("no-label", text, about["recording"][~kept], "recording")
-    if roles.group and (lacking := kept & about["group"].isna().to_numpy()).any():
-        question = f"has no value for the group '{roles.group}'. Give it one, or choose another --group."
-        notes.doubt(about["recording"][lacking.argmax()], question, "its file is its group")
-        about["group"] = about["group"].fillna(about["source"])
+    kept = np.ones(len(about), bool)
+    for name, column in zip(roles.labels, columns_for("label", roles.labels), strict=True):
+        known, what = about[column].notna().to_numpy(), "number" if roles.regression else "value"
+        if not (kept & known).any():
+            mend = "Several labels must all be quantities." if len(roles.labels) > 1 else "Choose a --label."
+            raise CirlError(f"{about['source'][0]}: the label '{name}' has a {what} for no recording. {mend}")
+        text = f"Recordings with no {what} for the label '{name}' were left out"
+        notes.add("no-label", text, about["recording"][~known], "recording")
+        kept &= known
+    for name, column in zip(roles.groups, columns_for("group", roles.groups), strict=True):
+        if (lacking := kept & about[column].isna().to_numpy()).any():
+            question = f"has no value for the group '{name}'. Give it one, or choose another --group."
+            notes.doubt(about["recording"][lacking.argmax()], question, "its file is its group")
+            about.fillna({column: about["source"], "group": about["source"]}, inplace=True)
     if about["label"].nunique() == 1 and len(about) > 1:
         text = f"Every recording has the label '{about['label'][kept.argmax()]}', from the {roles.label}"
         notes.add("one-class", f"{text}; to give others, see --label, --path and --manifest", about["source"][:1])

@@ -7,6 +7,7 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, folded, key
+from cirl.recordings.cells.vocabulary import SUBJECT
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, is_ambient
 from cirl.recordings.notes import Notes
@@ -15,7 +16,7 @@ from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import over
 from cirl.recordings.time.resampling import Series
 
-_REPEAT = re.compile("(rep|replicate|repeat|repetition|take|subject|patient|participant)(id|no|nr|number)?")
+_REPEAT = re.compile(f"(rep|replicate|repeat|repetition|take)(id|no|nr|number)?|{SUBJECT.pattern}")
 _CYCLE = re.compile("(cycle|ciclo|zyklus|siklus)(id|no|nr|num|number|index|count)?")
 _SHORTEST_CYCLE = 10  # shorter cycles are sweeps of the electronics, not exposures
 
@@ -74,13 +75,13 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, not
 
 def _changes(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     changed = np.zeros(len(series.rows), bool)
-    counts = series.sizes
-    for name in {roles.group, None if roles.regression and settings.window else roles.label} & set(logs.names):
-        found = _lasting_changes(row_codes(logs, series, name or "")[0], name or "", logs, series, notes)
+    counts, labels = series.sizes, [] if roles.regression and settings.window else roles.labels
+    for name in [name for name in dict.fromkeys([*roles.groups, *labels]) if name in logs.names]:
+        found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
         unsteady = (2 * series.count(found) > counts) & (counts > 20)
-        if name == roles.label and roles.regression and len(counts) > 1:
+        if name in labels and roles.regression and len(counts) > 1:
             found &= ~np.repeat(unsteady, counts)  # each file is a recording, with its mean as its target
-        elif unsteady.any() and name == roles.label and settings.window != "1":
+        elif unsteady.any() and name in labels and settings.window != "1":
             mend = "--window to average it" if roles.regression else "--recording, or --window 1 for a recording a row"
             question = f"the label '{name}' changes at almost every row. Add {mend}."
             notes.doubt(series.names[unsteady.argmax()], question, "the log is one recording")

@@ -71,6 +71,10 @@ class Grid:
         """The lowest and highest value in each recording."""
         return np.fmin.reduceat(values, self.starts), np.fmax.reduceat(values, self.starts)
 
+    def take(self, kept: np.ndarray) -> "Grid":
+        """The recordings under this mask."""
+        return self.part(np.flatnonzero(kept), np.zeros(kept.sum(), int), self.sizes[kept])
+
     def part(self, recordings: np.ndarray, offsets: np.ndarray, sizes: np.ndarray) -> "Grid":
         """These steps of these recordings, as recordings."""
         steps = ranges(self.starts[recordings] + offsets, sizes)
@@ -104,7 +108,7 @@ def lay_out(series: Series, pieces: Pieces, baseline: int, channels: int) -> Gri
     offset, apart = ranges(np.zeros_like(sizes), sizes) - position[left], apart[left]
 
     # A row that all but falls on a step is taken as it is, so that a jittery clock blurs nothing.
-    near = 0.1 * np.minimum(apart, 1)
+    near = np.where(series.nearest & (apart <= 1.5), apart / 2, 0.1 * np.minimum(apart, 1))
     at_next = (apart > 0) & (offset > near) & (apart - offset <= near)
     weight = np.divide(offset, apart, out=np.zeros(len(left)), where=(apart > 0) & (offset > near) & ~at_next)
     bridged = (SHORT_GAP + 1.5) * np.maximum(series.spacing[series.holding(pieces.first)], 1)

@@ -21,7 +21,7 @@ from cirl.recordings.columns.time_column import (
     unix_unit,
 )
 from cirl.recordings.notes import Notes
-from cirl.recordings.settings import SECONDS, ReadingSettings, seconds_in
+from cirl.recordings.settings import SECONDS, ReadingSettings, listed, seconds_in
 from cirl.recordings.table import over
 
 
@@ -153,7 +153,7 @@ def _day_or_month_first(
     open_rows = differ & (lean == 0)[logs.owner] & (order is None)
     if open_rows.any():
         place, question = logs.where(open_rows)[0], "its dates can be read day first or month first. Add --dates"
-        by_month = "month" in (settings.group, settings.label, *(settings.confounder or ()))
+        by_month = "month" in listed([*(settings.group or ()), *(settings.label or ()), *(settings.confounder or ())])
         if by_month or (day_first & (lean == 0)).any():
             notes.doubt(place, f"{question} day-first or month-first.", "the day is first")
         else:

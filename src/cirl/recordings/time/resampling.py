@@ -35,6 +35,8 @@ class Series:
     spacing: np.ndarray
     """For each series, the grid steps between its rows."""
     step: float | None
+    nearest: bool = False
+    """Whether each step takes the nearest row. Interpolation lessens noise, and so would show a recording's rate."""
 
     @property
     def stops(self) -> np.ndarray:
@@ -81,7 +83,7 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
     seconds = np.where(timed[logs.owner[rows]], clock.seconds[rows], np.nan)
 
     restarted = _restarts(seconds, starts, stops - starts)
-    spacing = np.full(len(starts), np.nan)
+    spacing, nearest = np.full(len(starts), np.nan), settings.learned.get("nearest", False)
     if clock.name and every is None:
         gaps = np.diff(seconds, prepend=np.nan)
         gaps[starts] = np.nan
@@ -92,7 +94,15 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
             order, seconds[part], spacing[at] = _monotonic(seconds[part], names[at], notes)
             rows[part] = rows[part][order]
         spacing[~(spacing > 0)] = np.nan
-        step = step or _median_step(spacing)
+        median = None if np.isnan(spacing).all() else _rounded(np.nanquantile(spacing, 0.5, method="lower"))
+        if median and not settings.learned:
+            fastest, slowest = _spacing_by_class(logs, roles, rows, starts, seconds, spacing)
+            nearest = slowest > 1.002 * fastest
+            median = _rounded(slowest) if slowest > 1.02 * median else median
+            if step and slowest > 1.02 * max(step, fastest):
+                text = f"Some classes were logged only every {slowest:g} s, which a shorter --step lets a model see"
+                notes.add("rate-tells-label", text)
+        step = step or median
     clockless = np.isnan(spacing)
     if step and (clock.name or settings.time not in (None, "none")):
         lacking = [names[at] for at in np.flatnonzero(clockless & (stops - starts > 1))]
@@ -109,7 +119,7 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
     excess = np.where(apart > PAUSE * interval, apart - _SHORTENED * interval, 0).round()
     shortened = np.cumsum(excess)
     position = (position - (shortened - np.repeat(shortened[starts], counts))).round(4)
-    return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step)
+    return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step, nearest)
 
 
 def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -197,10 +207,26 @@ def _monotonic(seconds: np.ndarray, name: str, notes: Notes) -> tuple[np.ndarray
     return order, seconds, interval
 
 
-def _median_step(spacing: np.ndarray) -> float | None:
-    if np.isnan(spacing).all():
-        return None
-    step = float(np.nanquantile(spacing, 0.5, method="lower"))
+def _spacing_by_class(
+    logs: Logs, roles: Roles, rows: np.ndarray, starts: np.ndarray, seconds: np.ndarray, spacing: np.ndarray
+) -> tuple[float, float]:
+    """The shortest and the longest time between rows that is common, overall or in any one class."""
+    common = np.nanquantile(spacing, [0.1, 0.9], method="nearest" if len(spacing) > 10 else "lower")
+    if roles.label is None or roles.regression or (len(starts) == 1 and roles.label not in logs.names):
+        return common[0], common[1]
+    labels = logs.words(roles.label).codes[rows]
+    first = np.union1d(starts, np.flatnonzero(np.diff(labels)) + 1)
+    if len(first) > len(starts):  # a log may change its rate with its label
+        sizes = np.diff(first, append=len(rows))
+        run, gaps = np.repeat(np.arange(len(first)), sizes), pd.Series(np.diff(seconds, prepend=np.nan))
+        gaps.iloc[first] = np.nan
+        steady = gaps.where(gaps <= 2.5 * gaps.groupby(run).transform("median"))
+        spacing = np.where(sizes > 5, steady.groupby(run).mean(), np.nan)
+    by_class = pd.Series(spacing).where(labels[first] >= 0).groupby(labels[first]).quantile(0.75, interpolation="lower")
+    return np.fmin(common[0], by_class.min()), np.fmax(common[1], by_class.max())
+
+
+def _rounded(step: float) -> float | None:
     for digits, tolerance in ((1, 2e-3), (2, 5e-4), (3, 1e-4), (5, 1)):  # a clock that jitters about 1 s means 1 s
         if abs((short := float(f"{step:.{digits}g}")) / step - 1) < tolerance:
             break

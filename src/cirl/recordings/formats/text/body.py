@@ -86,7 +86,9 @@ def _parsed_at_once(
     data = "\n".join([*texts, ""]).encode()
     if bodies[0].separator != "," or b"#" in data or any(source.cut_off for source in sources):
         return None
-    asked = select(filter(None, [settings.label, settings.group, settings.recording]), header.names)[0]
+    asked = select(filter(None, [*(settings.label or ()), *(settings.group or ()), settings.recording]), header.names)[
+        0
+    ]
     types = {
         name: pa.float64() if kind_of(name) in _MEASURED and name not in asked else pa.string() for name in header.names
     }

@@ -47,7 +47,21 @@ def test_options_reach_the_study(vials, tmp_path):
 
 
 def test_a_mistake_writes_nothing(vials, tmp_path, capsys):
-    assert main(["evaluate", str(vials), "--split", "leave-one-group-out", "--out", str(tmp_path / "out")]) == 2
+    assert (
+        main(
+            [
+                "evaluate",
+                str(vials),
+                "--group",
+                "none",
+                "--split",
+                "leave-one-group-out",
+                "--out",
+                str(tmp_path / "out"),
+            ]
+        )
+        == 2
+    )
     assert "--group" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 

@@ -197,9 +197,8 @@ def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
             raise CirlError(
                 f"{logs.place}: a recording is {scan}, which --{name} {getattr(settings, name)} does not fit."
             )
-    return settings.model_copy(
-        update={name: value for name, value in implied.items() if getattr(settings, name) is None}
-    )
+    unset = {name: value for name, value in implied.items() if getattr(settings, name) is None}
+    return ReadingSettings.of(dict(settings) | unset) if unset else settings
 
 
 def _common_baseline(series: Series, pieces: Pieces) -> int | None:

@@ -22,7 +22,7 @@ def test_the_logging_rate_leaves_no_trace(step, write, tmp_path):
     assert roughness(recordings, "a") == pytest.approx(roughness(recordings, "b"), rel=0.06)
     assert np.ptp([x.shape[1] for x in recordings.X]) <= 1
     new = read(tmp_path, **recordings.reading, predicting=True)
-    np.testing.assert_array_equal(new.X, recordings.X)
+    np.testing.assert_array_equal(np.hstack(new.X), np.hstack(recordings.X))
 
 
 def test_nor_does_a_rate_that_changes_with_the_label_within_a_log(codes):

@@ -14,7 +14,7 @@ from cirl.recordings.recordings import some
 from cirl.recordings.settings import ReadingSettings
 
 _SPLIT = re.compile("train|training|test|testing|validation")
-_NO_CLASS = re.compile(rf"({_SPLIT.pattern}|(day|session|batch|run|week|round|data|set)?\d+|data|log|sample|raw)\d*")
+_NO_CLASS = re.compile(rf"{_SPLIT.pattern}|(day|session|batch|run|week|round|set)\d+|\d{{6,}}")
 _NAMES_A_SAMPLE = re.compile("(sample|gas|odou?r)?(name|type)?")
 _DATE_OR_TIME = re.compile(r"\d+[-/.:]\w+[-/.:]\d+|\d:\d\d")
 _FILE_NAMES = (
@@ -117,7 +117,8 @@ def _offered_pattern(logs: Logs, settings: ReadingSettings, notes: Notes) -> str
             # A part with no word in it, or with a number that no other file has, is a count or a date.
             worded = all(re.search(r"[^\W\d_]{2}|[^\W\x00-\x7f]", label) for label in labels) or settings.regression
             recur = 2 * len(labels) <= len(paths) or not any(re.search(r"\d", label) for label in labels)
-            if len(labels) > 1 and worded and recur and not all(map(_NO_CLASS.fullmatch, map(key, labels))):
+            stems = {re.sub(r"(?<=[^\W\d])\d+$", "", key(label)) for label in labels}  # `take 1`, `take 2`
+            if len(stems) > 1 and worded and recur and not all(map(_SPLIT.fullmatch, stems)):
                 found[pattern] = list(labels.values())
     if not found:
         return None

@@ -33,7 +33,7 @@ def _near_copies(X: list[np.ndarray]) -> np.ndarray:
     """For each recording, one that stands for it and all its copies."""
     if len(X) < 2 or len(X[0]) * (max(x.shape[1] for x in X) + 4) < _EVIDENCE:
         return np.arange(len(X))
-    parent, failures = list(range(len(X))), [0] * len(X)
+    parent = list(range(len(X)))
 
     def root(row: int) -> int:
         while parent[row] != row:
@@ -46,6 +46,7 @@ def _near_copies(X: list[np.ndarray]) -> np.ndarray:
     channels = np.sort(np.argsort(spread == 0, kind="stable")[:_SKETCH_CHANNELS])
     # A copy may have lost its last rows, or its first.
     for traces in [X, [x[:, ::-1] for x in X]][: len(lengths)]:
+        failures = [0] * len(X)
         for first, second in _candidates(np.nan_to_num(np.stack([x[:, steps] for x in traces])[:, channels])):
             if root(first) != root(second) and max(failures[first], failures[second]) < _MOST_FAILURES:
                 if _is_copy(traces[first], traces[second], spread):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Each is the function of its name in the module of its name, imported only when it runs.
 _COMMANDS = {
     "demo": "Simulate recordings, then evaluate, train and write the report.",
+    "record": "Check a board's wiring, and record labelled takes from it.",
     "inspect": "Show how the files are read, and what is wrong with them.",
     "evaluate": "Score a model, and report whether to believe the score.",
     "train": "Fit a model to labelled recordings.",

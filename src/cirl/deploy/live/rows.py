@@ -11,6 +11,7 @@ from dataclasses import replace
 from cirl.deploy.live.lines import LONGEST_LINE
 from cirl.recordings.cells.names import distinct, pair
 from cirl.recordings.cells.numerals import MISSING
+from cirl.recordings.cells.vocabulary import TAKE_COLUMNS
 from cirl.recordings.formats.tables.records import recordings_in
 from cirl.recordings.formats.text.dialect import CELL, COMMENT, WRAPPED, cells_of, separator_of
 from cirl.recordings.formats.text.header import Header, find_header, is_value
@@ -29,7 +30,9 @@ class RowParser:
         self._settings, self._count = settings, channels
         self._channels = settings.channels if settings.learned else None
         given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
-        headers = (settings.learned.get("header"), distinct(name or unnamed(at) for at, name in enumerate(given)))
+        trained = settings.learned.get("header", ())
+        from_board = trained[: trained.index(TAKE_COLUMNS[0])] if set(TAKE_COLUMNS) <= set(trained) else ()
+        headers = (from_board, trained, distinct(name or unnamed(at) for at, name in enumerate(given)))
         self.widths = {len(names): tuple(names) for names in headers if names}
         """Where there is no header, the columns of a row with so many cells."""
         self._separators = (separator_of([], settings),) if settings.separator else _SEPARATORS

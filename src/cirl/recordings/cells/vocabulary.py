@@ -7,6 +7,8 @@ from functools import lru_cache
 from cirl.recordings.cells.names import bare, folded, words_of
 
 AMBIENT = {"ambient", "ambientair", "baseline", "base", "air", "cleanair", "freshair", "background", "reference", "pre"}
+TAKE_COLUMNS = ("label", "session", "phase")
+"""What `cirl record` writes after the board's own columns."""
 
 _NUMBERED = "(id|no|nr|num|number|code|name)?"
 SUBJECT = re.compile(

@@ -7,7 +7,7 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, find, key, no_such_column, select, words_of
-from cirl.recordings.cells.vocabulary import AMBIENT, DERIVED
+from cirl.recordings.cells.vocabulary import AMBIENT, DERIVED, TAKE_COLUMNS
 from cirl.recordings.columns.labels import find_label, is_quantity, label_from_file_names
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.sensors import choose_sensors
@@ -58,6 +58,8 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
     roles.groups = (
         several("group", settings.group) if settings.group else [name for name in free if key(name) == "group"]
     )
+    if not (settings.group or roles.groups) and set(TAKE_COLUMNS) <= set(free):
+        roles.groups = ["session"]
     roles.phase = named("phase", settings.phase) if settings.phase else _phase(logs, free, settings)
     roles.labels = several("label", settings.label or [])
     roles.regression |= len(roles.labels) > 1

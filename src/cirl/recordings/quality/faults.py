@@ -5,7 +5,7 @@ import numpy as np
 from cirl.recordings.notes import Notes
 from cirl.recordings.segmentation.grid import Grid
 
-_RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
+RAILS = (255, 1023, 4095, 32767, 65535, 3.3, 5)
 _LONG_ENOUGH = 30
 
 
@@ -43,7 +43,7 @@ def note_faults(values: list[np.ndarray], grid: Grid, channels: list[str], names
         notes.add("stuck-channel", "Stuck at one value: {}", names[flat & long], "recording", column=name)
         at_top = np.add.reduceat(row == top, grid.starts, dtype=np.int32)
         plateau = ~flat & (at_top >= np.maximum(10, grid.sizes / 10))
-        if top in _RAILS or (plateau.any() and len(np.unique(row[:5000])) > 50):
+        if top in RAILS or (plateau.any() and len(np.unique(row[:5000])) > 50):
             notes.add("saturated-channel", f"Saturated at {top:g}: {{}}", names[at_top >= 3], "recording", column=name)
         if _is_noise(row, grid, np.flatnonzero(long & ~flat & (lacking == 0))):
             notes.add("unresponsive-channel", "Only noise, with no response: {}", (), "channel", 1, name)

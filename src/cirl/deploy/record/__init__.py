@@ -1,0 +1,1 @@
+"""Recording labelled takes from a board: what `cirl record` does."""

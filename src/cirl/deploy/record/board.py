@@ -14,7 +14,8 @@ from cirl.deploy.live.rows import RowParser
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import assign_roles
 from cirl.recordings.columns.values import valid_values
-from cirl.recordings.formats.text.dialect import CELL, cells_of, cleaned
+from cirl.recordings.formats.text.decoding import cleaned
+from cirl.recordings.formats.text.dialect import CELL, cells_of
 from cirl.recordings.formats.text.header import Header, is_value
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality.faults import RAILS

@@ -12,6 +12,19 @@ class CirlWarning(UserWarning):
     """The work went on, but its result needs the user's attention."""
 
 
+class OutlierWarning(CirlWarning):
+    """Training left out these recordings."""
+
+    def __init__(self, recordings: list[str]) -> None:
+        super().__init__(recordings)
+
+    def __str__(self) -> str:
+        return (
+            f"Left out of training, for lying far from every other recording of its label: {', '.join(self.args[0])}. "
+            "Look for a logger that failed or a mistaken dose."
+        )
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

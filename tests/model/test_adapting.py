@@ -10,7 +10,7 @@ DRIFT = np.array([1.2, 0.85, 1.1])[:, None]
 def test_a_few_recordings_undo_a_drift_and_leave_the_old_model_alone(toy, tmp_path):
     (X, y, wet), (new, truth, _) = toy(90), toy(99, seed=1)
     new = new * DRIFT
-    CIRLClassifier(random_state=0).fit(X, y, wet).save(tmp_path / "old.cirl")
+    CIRLClassifier(random_state=0).fit(X, y, confounder=wet).save(tmp_path / "old.cirl")
     model = load(tmp_path / "old.cirl")
     before = model.predict_proba(new)
     model.adapt(new[:9], truth[:9]).save(tmp_path / "new.cirl")
@@ -25,14 +25,14 @@ def test_a_few_recordings_undo_a_drift_and_leave_the_old_model_alone(toy, tmp_pa
 @pytest.mark.parametrize("shown", [[0, 3, 6, 9, 12, 15], [0, 1, 2], [0, 1, 3, 4, 6, 7], [0, 1, 2, 3, 4]])
 def test_classes_that_are_shown_seldom_or_never_are_not_forgotten(toy, shown):
     (X, y, wet), (new, truth, _) = toy(90, signal=3), toy(99, seed=1, signal=3)
-    adapted = CIRLClassifier(random_state=0).fit(X, y, wet).adapt(new[shown] * DRIFT, truth[shown])
+    adapted = CIRLClassifier(random_state=0).fit(X, y, confounder=wet).adapt(new[shown] * DRIFT, truth[shown])
     assert adapted.score(new[20:] * DRIFT, truth[20:]) > 0.9
 
 
 @pytest.mark.parametrize("count", [1, 8])
 def test_a_regressor_adapts(toy, count):
     (X, y, wet), (new, truth, _) = toy(90, classes=2, signal=3), toy(99, classes=2, seed=1, signal=3)
-    model, new = CIRLRegressor(random_state=0).fit(X, 10.0 * y, wet), new * DRIFT
+    model, new = CIRLRegressor(random_state=0).fit(X, 10.0 * y, confounder=wet), new * DRIFT
     adapted = model.adapt(new[:count], 10.0 * truth[:count])
     assert adapted.score(new[8:], 10.0 * truth[8:]) > max(0.8, model.score(new[8:], 10.0 * truth[8:]))
 

@@ -16,8 +16,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cirl import CIRLClassifier, CirlError, CIRLRegressor
 from cirl.errors import CirlWarning
-from cirl.model.settings import Settings, View
-from cirl.model.views import VIEWS
+from cirl.model.preprocessing.features import FEATURE_SETS
+from cirl.model.settings import FeatureSet, Settings
 
 
 @parametrize_with_checks([CIRLClassifier(random_state=0), CIRLRegressor(random_state=0)])
@@ -30,13 +30,13 @@ def test_estimator_and_settings_share_their_defaults():
 
 
 def test_the_settings_offer_every_view_and_no_other():
-    assert get_args(View) == tuple(VIEWS)
+    assert get_args(FeatureSet) == tuple(FEATURE_SETS)
 
 
 def test_one_seed_gives_one_result_and_survives_pickling(toy):
     X, y, wet = toy()
-    model = CIRLClassifier(random_state=3).fit(X, y, wet)
-    np.testing.assert_array_equal(clone(model).fit(X, y, wet).predict_proba(X), model.predict_proba(X))
+    model = CIRLClassifier(random_state=3).fit(X, y, confounder=wet)
+    np.testing.assert_array_equal(clone(model).fit(X, y, confounder=wet).predict_proba(X), model.predict_proba(X))
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
 
 
@@ -75,7 +75,7 @@ def test_any_shape_gives_probabilities_that_ignore_the_rest_of_the_batch(
 @pytest.mark.parametrize(("channels", "steps"), [(1, 1), (128, 5), (2, 5000)])
 def test_three_recordings_a_class_are_enough(toy, channels, steps):
     (X, y, wet), (new, truth, _) = (toy(n, channels, steps, seed=n, signal=0) for n in (9, 60))
-    model = CIRLClassifier(random_state=0).fit(X + 5 * y[:, None, None], y, wet)
+    model = CIRLClassifier(random_state=0).fit(X + 5 * y[:, None, None], y, confounder=wet)
     assert model.score(new + 5 * truth[:, None, None], truth) > 0.85
 
 
@@ -118,7 +118,7 @@ def test_bad_data_are_named(toy, change, message):
 @pytest.mark.parametrize("setting", [{"preset": "fast"}, {"baseline": 12}, {"baseline": "30s"}, {"shrinkage": 0}])
 def test_bad_settings_are_named(toy, setting):
     with pytest.raises(CirlError, match=next(iter(setting))):
-        CIRLClassifier(**setting).fit(*toy())
+        CIRLClassifier(**setting).fit(*toy()[:2])
 
 
 def test_the_default_model_needs_no_jax_and_changes_no_global_setting():

@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ RELEASED = Path(__file__).parent / "released"
 @pytest.fixture(scope="module")
 def saved(toy, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "nose.cirl"
-    CIRLClassifier(random_state=0).fit(*toy()).save(path)
+    CIRLClassifier(random_state=0).fit(*toy()[:2]).save(path)
     return path
 
 
@@ -30,7 +31,7 @@ def saved(toy, tmp_path_factory):
 @pytest.mark.parametrize("views", [None, ["level"]])
 def test_a_loaded_model_is_the_model(toy, tmp_path, labels, views):
     X, y, wet = toy()
-    model = CIRLClassifier(baseline=np.int64(2), views=views, random_state=0).fit(X, labels[y], wet)
+    model = CIRLClassifier(baseline=np.int64(2), views=views, random_state=0).fit(X, labels[y], confounder=wet)
     model.channels_, model.reading_, model.step_seconds_ = ("a", "b", "c"), {"window": "30s"}, 0.5
     model.save(tmp_path / "nose.cirl")
     loaded = load(tmp_path / "nose.cirl")
@@ -78,11 +79,11 @@ def test_a_foreign_file_is_refused_and_runs_no_code(tmp_path):
 
 @pytest.mark.parametrize(
     "spoil",
-    [lambda weights: weights.pop("novelty.threshold"), lambda weights: weights.update({"head.out.bias": np.zeros(7)})],
+    [lambda head: replace(head, readout=None), lambda head: replace(head, log_priors=np.zeros(7))],
 )
 def test_a_sound_file_of_unsound_weights_is_refused(saved, tmp_path, spoil):
     model = load(saved)
-    spoil(model.pipeline_.weights)
+    model.pipeline_ = replace(model.pipeline_, head=spoil(model.pipeline_.head))
     model.save(tmp_path / "odd.cirl")
     with pytest.raises(CirlError, match="not a cirl model"):
         load(tmp_path / "odd.cirl")
@@ -93,12 +94,12 @@ def test_a_released_model_opens_and_gives_its_answers(file):
     expected = pd.read_csv(file.with_suffix(".csv"), keep_default_na=False)
     model = load(file)
     answers = answer(model, read_for(model, RELEASED / "recordings")).drop(columns="recording")
-    pd.testing.assert_frame_equal(answers.fillna(-1), expected, atol=1e-5, check_dtype=False)
+    pd.testing.assert_frame_equal(answers[expected.columns].fillna(-1), expected, atol=1e-5, check_dtype=False)
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
-    safetensors.numpy.save_file({}, tmp_path / "new.cirl", {"cirl": json.dumps({"format_version": 2})})
-    with pytest.raises(CirlError, match=r"format version 2.*Upgrade"):
+    safetensors.numpy.save_file({}, tmp_path / "new.cirl", {"cirl": json.dumps({"format_version": 3})})
+    with pytest.raises(CirlError, match=r"format version 3.*Upgrade"):
         load(tmp_path / "new.cirl")
 
 

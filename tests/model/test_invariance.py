@@ -9,7 +9,7 @@ from sklearn.preprocessing import scale
 
 from cirl import CIRLClassifier, CIRLRegressor
 from cirl.errors import CirlWarning
-from cirl.model.confounders import ConfounderEncoder, as_matrix
+from cirl.model.confounders.encoding import ConfounderEncoder, as_matrix
 
 
 def probe(code, target):
@@ -38,7 +38,7 @@ def test_a_probe_finds_humidity_before_the_encoder_and_in_its_own_code_but_not_i
 
 def test_predictions_come_from_z_task_alone(acetone):
     model, new = acetone
-    np.testing.assert_array_equal(model.pipeline_.answer(model.transform(new.X)), model.predict_proba(new.X))
+    np.testing.assert_array_equal(model.pipeline_.in_double.head(model.transform(new.X))[0], model.predict_proba(new.X))
 
 
 def test_probabilities_are_calibrated_on_new_days(acetone):
@@ -83,7 +83,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_confounder_is_removed(form):
     (X, y, wet), (new, truth, _) = tied(240, 0.85, 0), tied(200, -0.85, 1)
-    assert CIRLClassifier(random_state=0).fit(X, y, FORMS[form](wet)).score(new, truth) > 0.8
+    assert CIRLClassifier(random_state=0).fit(X, y, confounder=FORMS[form](wet)).score(new, truth) > 0.8
 
 
 def test_the_same_data_defeat_a_model_that_is_given_no_confounder():
@@ -94,13 +94,14 @@ def test_the_same_data_defeat_a_model_that_is_given_no_confounder():
 def test_a_confounder_missing_for_one_class_does_not_give_the_label_away():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     X, wet = rng.normal(10, 1, (400, 3, 10)), np.where(y, np.nan, rng.normal(size=400))
-    assert CIRLClassifier(random_state=0).fit(X[:200], y[:200], wet[:200]).score(X[200:], y[200:]) < 0.6
+    assert CIRLClassifier(random_state=0).fit(X[:200], y[:200], confounder=wet[:200]).score(X[200:], y[200:]) < 0.6
 
 
 def test_a_moist_odour_keeps_its_signal_only_when_invariance_is_conditional():
     (X, y, wet), (new, truth, _) = tied(240, 0.97, 0), tied(400, 0.97, 1)
     scores = [
-        CIRLClassifier(conditional=each, random_state=0).fit(X, y, wet).score(new, truth) for each in (True, False)
+        CIRLClassifier(conditional=each, random_state=0).fit(X, y, confounder=wet).score(new, truth)
+        for each in (True, False)
     ]
     assert scores[0] > max(0.9, scores[1] + 0.1)
 
@@ -109,7 +110,7 @@ def test_a_moist_odour_keeps_its_signal_only_when_invariance_is_conditional():
 def test_a_confounder_that_the_label_fixes_is_called_inseparable(toy, as_confounder):
     X, y, _ = toy()
     with pytest.warns(CirlWarning, match="cannot be separated"):
-        model = CIRLClassifier(random_state=0).fit(X, y, as_confounder(y))
+        model = CIRLClassifier(random_state=0).fit(X, y, confounder=as_confounder(y))
     assert model.inseparable_ == ["confounder"]
     assert model.score(X, y) > 0.9
 

@@ -20,7 +20,10 @@ def model(data):
 
 
 def test_it_has_the_papers_sizes(model, data):
-    shapes = {name: value.shape for name, value in model.pipeline_.weights.items()}
+    shapes = {
+        name: value.shape
+        for name, value in (model.pipeline_.encoder.weights | model.pipeline_.head.readout.weights).items()
+    }
     assert [shapes[f"encoder.{depth}.kernel"] for depth in range(3)] == [(3 * 3, 256), (3 * 256, 128), (3 * 128, 64)]
     assert [shapes[f"decoder.{depth}.kernel"] for depth in range(3)] == [(256, 3 * 3), (128, 3 * 256), (64, 3 * 128)]
     assert [shapes[f"head.{name}.weight"] for name in ("0", "1", "out")] == [(32, 256), (256, 128), (128, 3)]
@@ -109,10 +112,3 @@ def test_it_regresses_with_a_categorical_confounder(toy):
     X, y, wet = toy(classes=2)
     model = CIRLRegressor("paper", max_epochs=60, random_state=0).fit(X, 100.0 + 5 * y, (wet > 50).astype(str))
     assert model.score(X, 100.0 + 5 * y) > 0.7
-
-
-def test_the_same_loop_refines_the_default_model(data):
-    solved, refined = (CIRLClassifier(refine_epochs=epochs, random_state=0).fit(*data) for epochs in (0, 5))
-    assert len(refined.history_["confounder"]) == 5
-    assert not np.allclose(solved.transform(data[0]), refined.transform(data[0]))
-    assert refined.score(*data[:2]) > 0.9

@@ -65,7 +65,7 @@ def test_novelty_finds_a_left_out_odour_better_than_the_largest_probability(toy)
     (X, y, wet), (new, truth, _) = (toy(120, 6, classes=4, seed=seed, signal=0.3) for seed in (0, 1))
     ours, plain = [], []
     for left in range(4):
-        model = CIRLClassifier(random_state=0).fit(X[y != left], y[y != left], wet[y != left])
+        model = CIRLClassifier(random_state=0).fit(X[y != left], y[y != left], confounder=wet[y != left])
         ours.append(roc_auc_score(truth == left, model.novelty(new)))
         plain.append(roc_auc_score(truth == left, -model.predict_proba(new).max(axis=1)))
     assert np.mean(ours) > max(0.9, np.mean(plain))

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cirl.model.scaling import fit_scaling, scale
+from cirl.model.preprocessing.scaling import AmbientScaler
 
 
 def scaled(raw, baseline, logarithmic=False, fitted_on=None):
     raw = raw.astype("f")
-    weights = fit_scaling(raw if fitted_on is None else fitted_on.astype("f"), baseline, logarithmic)
-    return scale(weights, raw, baseline, logarithmic)[0]
+    scaler = AmbientScaler.fit(raw if fitted_on is None else fitted_on.astype("f"), baseline, logarithmic)
+    return scaler(raw)[0]
 
 
 def standardised(values):

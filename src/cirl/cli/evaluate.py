@@ -23,7 +23,6 @@ def evaluate(
     folds: int = 5,
     repeats: int = 1,
     specificity: float = 0.9,
-    positive: str | None = None,
     prevalence: float | None = None,
     tune: bool = False,
     trials: int | None = None,
@@ -47,8 +46,6 @@ def evaluate(
         Run the cross-validation this many times, with other folds and seeds.
     specificity
         With two classes, give the sensitivity at this specificity.
-    positive
-        With two classes, the one to detect. By default the rarer.
     prevalence
         With two classes, give PPV and NPV for this share of positives. By default that in the recordings.
     tune
@@ -62,7 +59,13 @@ def evaluate(
     check_trials(trials, tune)
     settings = model.settings(data)
     check_report_folder(out, [*paths, *data.inputs()])
-    options = {"split": split, "folds": folds, "repeats": repeats, "specificity": specificity, "positive": positive}
+    options = {
+        "split": split,
+        "folds": folds,
+        "repeats": repeats,
+        "specificity": specificity,
+        "positive": settings.positive,
+    }
     with on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())
         evaluate_and_report(recordings, settings, out, tune, trials, prevalence=prevalence, jobs=work.jobs, **options)

@@ -30,4 +30,6 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
     steps = fitted.pipeline_.steps
     if longer := sum(each.shape[1] > steps for each in recordings.X):
         say(f"Note: the model reads {steps} steps, so it left the end of {longer} longer recordings. See --length.")
+    for sentence, doubtful in workflow.describe(fitted):
+        say(sentence, "yellow" if doubtful else "")
     say(f"Wrote {out}. `cirl evaluate` on the same data says whether to believe it.")

@@ -1,5 +1,6 @@
 """The forward pass is written against the array API: NumPy runs it to predict, JAX to train and export."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,6 @@ Weights = dict[str, Array]
 def part(weights: Weights, prefix: str) -> Weights:
     """The weights whose names start with `prefix`."""
     return {name: value for name, value in weights.items() if name.startswith(prefix)}
-
-
-def in_float32(weights: Weights) -> Weights:
-    """Weights are fitted in double precision and stored in single."""
-    return {name: value.astype(np.float32) for name, value in weights.items()}
 
 
 def inverse_or_zero(spread: np.ndarray, least: float | np.ndarray = 1e-9) -> np.ndarray:
@@ -46,3 +42,18 @@ def chunks(raw: np.ndarray, values_at_once: int = 1 << 19) -> list[np.ndarray]:
     """Views of a few recordings each, which bound the memory that intermediate results take."""
     size = max(1, values_at_once // raw[0].size)
     return [raw[start : start + size] for start in range(0, len(raw), size)]
+
+
+def in_chunks(function: Callable[[np.ndarray], Any], values: np.ndarray, values_at_once: int = 1 << 19) -> Any:
+    """`function` of each of `chunks(values)`, joined again. It returns an array or a named tuple of arrays."""
+    return joined([function(chunk) for chunk in chunks(values, values_at_once)])
+
+
+def joined(batches: list[Any]) -> Any:
+    """Batches of an array, or of a named tuple of arrays and Nones, as one."""
+    first = batches[0]
+    if len(batches) == 1 or first is None:
+        return first
+    if isinstance(first, tuple):
+        return type(first)(*(joined(list(field)) for field in zip(*batches, strict=True)))
+    return np.concatenate(batches)

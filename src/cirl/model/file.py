@@ -1,9 +1,8 @@
-"""The model file: safetensors, with everything but the weights as JSON in its metadata. Opening it runs no code."""
+"""The model file: safetensors, with everything but the arrays as JSON in its metadata. Opening it runs no code."""
 
 import hashlib
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,43 +10,31 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+import cirl.model.linear.encoder  # noqa: F401  (a part can be opened once its module is imported)
 from cirl.errors import CirlError
+from cirl.model import version1
 from cirl.model.arrays import Weights
-from cirl.model.classifier import CIRLClassifier
-from cirl.model.estimator import CIRLEstimator
-from cirl.model.neural.network import Network
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.regressor import CIRLRegressor
+from cirl.model.parts import Part
+from cirl.model.predictor import Predictor
 from cirl.output import write_file
 
-FORMAT_VERSION = 1
-_PLAIN = ("reading_", "step_seconds_", "inseparable_", "ranges_", "view_weights_")
+FORMAT_VERSION = 2
+_ABSENT_FROM_VERSION_1: dict[str, Any] = {"provenance": {}, "outliers": [], "held_out_score": None, "threshold": None}
 
 
-def save(model: CIRLEstimator, path: str | os.PathLike[str]) -> None:
-    pipeline, classes = model.pipeline_, getattr(model, "classes_", None)
-    parameters = model.get_params()
-    if isinstance(model.random_state, np.random.RandomState):
-        parameters["random_state"] = None
-    description = {
-        "parameters": parameters,
-        "channels": model.channels_,
-        "classes": None if classes is None else {"values": classes.tolist(), "dtype": classes.dtype.str},
-        "steps": pipeline.steps,
-        "baseline": pipeline.baseline,
-        "network": asdict(pipeline.network),
-        "history": model.history_,
-        "provenance": model.provenance_,
-        **{name.rstrip("_"): getattr(model, name) for name in _PLAIN},
-    }
+def write(model: Predictor, parameters: dict[str, Any], path: str | os.PathLike[str]) -> None:
+    description = {name.rstrip("_"): getattr(model, name) for name in Predictor.__annotations__ if hasattr(model, name)}
+    if "classes" in description:
+        description["classes"] = {"values": model.classes_.tolist(), "dtype": model.classes_.dtype.str}
+    arrays: Weights = {}
+    description |= {"parameters": parameters, "pipeline": _described(model.pipeline_, "", arrays)}
     text = json.dumps(description, default=_plain)
-    weights = {name: np.ascontiguousarray(value) for name, value in pipeline.weights.items()}
-    header = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(text, weights), "model": text})
-    write_file(path, safetensors.numpy.save(weights, {"cirl": header}))
+    header = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(text, arrays), "model": text})
+    write_file(path, safetensors.numpy.save(arrays, {"cirl": header}))
 
 
-def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
-    """Open a model that `save` wrote."""
+def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
+    """A saved model, ready to answer, and the parameters of the estimator that fitted it."""
     if not Path(path).is_file():
         raise CirlError(f"{path}: there is no such model file. Give the file that `cirl train --out` wrote.")
     try:
@@ -58,10 +45,16 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
                     f"{path}: the model has format version {header['format_version']}, and this cirl reads up to "
                     f"{FORMAT_VERSION}. Upgrade to a newer cirl."
                 )
-            weights = file.get_tensors()
-        if header["sha256"] != _checksum(header["model"], weights):
+            arrays = file.get_tensors()
+        if header["sha256"] != _checksum(header["model"], arrays):
             raise CirlError(f"{path}: the model is damaged, as its checksum does not match. Copy it again, or retrain.")
-        return _restore(json.loads(header["model"]), weights)
+        description = json.loads(header["model"])
+        if header["format_version"] == 1:
+            description |= json.loads(json.dumps(_ABSENT_FROM_VERSION_1))
+            description["pipeline"] = version1.migrate(description, arrays)
+        else:
+            description["pipeline"] = _rebuilt(description["pipeline"], arrays)
+        return _predictor(description), description["parameters"]
     except CirlError:
         raise
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -71,27 +64,45 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
         ) from error
 
 
-def _restore(description: dict[str, Any], weights: Weights) -> CIRLClassifier | CIRLRegressor:
-    classes = description["classes"]
-    model = (CIRLClassifier if classes else CIRLRegressor)(**_tuples(description["parameters"]))
-    if classes:
+def _predictor(description: dict[str, Any]) -> Predictor:
+    model = Predictor()
+    vars(model).update({name: description[name[:-1]] for name in Predictor.__annotations__ if name[:-1] in description})
+    if classes := vars(model).pop("classes_", None):
         model.classes_ = np.array(classes["values"], classes["dtype"])
-    model.channels_ = tuple(description["channels"])
-    model.n_features_in_ = len(model.channels_)
-    network = Network(**_tuples(description["network"]))
-    model.pipeline_ = InferencePipeline(
-        model.n_features_in_, description["steps"], description["baseline"], network, weights
-    )
-    model.history_ = {name: np.array(curve) for name, curve in description["history"].items()}
-    model.provenance_ = description.get("provenance", {})
-    for name in _PLAIN:
-        setattr(model, name, description[name.rstrip("_")])
-    model.assess([np.ones((model.n_features_in_, 1))])  # weights that do not fit must fail now, and not in use
+    if "feature_names_in" in description:
+        model.feature_names_in_ = np.array(model.feature_names_in_, object)
+    model.channels_, model.n_features_in_ = tuple(model.channels_), len(model.channels_)
+    model.history_ = {name: np.array(curve) for name, curve in model.history_.items()}
+    model.assess([np.ones((model.n_features_in_, 1))])  # arrays that do not fit must fail now, and not in use
     return model
 
 
-def _tuples(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+def _described(value: Any, place: str, arrays: Weights) -> Any:
+    """A part as JSON's values, with each array put into `arrays` under its place in the part."""
+    match value:
+        case np.ndarray():
+            arrays[place[1:]] = np.array(value, order="C")
+            return {"array": place[1:]}
+        case Part():
+            return {"part": type(value).__name__, **_described(value.values(), place, arrays)}
+        case dict():
+            return {"fields": {name: _described(each, f"{place}.{name}", arrays) for name, each in value.items()}}
+        case tuple():
+            return {"tuple": [_described(each, f"{place}.{at}", arrays) for at, each in enumerate(value)]}
+    return value
+
+
+def _rebuilt(value: Any, arrays: Weights) -> Any:
+    match value:
+        case {"array": name}:
+            return arrays[name]
+        case {"part": kind, "fields": fields}:
+            return Part.kinds[kind](**_rebuilt({"fields": fields}, arrays))
+        case {"fields": fields}:
+            return {name: _rebuilt(each, arrays) for name, each in fields.items()}
+        case {"tuple": members}:
+            return tuple(_rebuilt(each, arrays) for each in members)
+    return value
 
 
 def _plain(value: Any) -> Any:
@@ -100,8 +111,8 @@ def _plain(value: Any) -> Any:
     raise CirlError(f"{value!r} cannot be stored in a model file. Use text or numbers as labels and settings.")
 
 
-def _checksum(text: str, weights: Weights) -> str:
+def _checksum(text: str, arrays: Weights) -> str:
     digest = hashlib.sha256(text.encode())
-    for name in sorted(weights):
-        digest.update(f"{name} {weights[name].dtype} {weights[name].shape}".encode() + weights[name].tobytes())
+    for name in sorted(arrays):
+        digest.update(f"{name} {arrays[name].dtype} {arrays[name].shape}".encode() + arrays[name].tobytes())
     return digest.hexdigest()

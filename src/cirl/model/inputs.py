@@ -43,6 +43,24 @@ def _numbers(values: Any) -> np.ndarray:
         return values.astype(np.float32, copy=False)
 
 
+def as_weights(sample_weight: Any, count: int) -> np.ndarray:
+    weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != (count,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise CirlError(f"sample_weight must be {count} numbers, one a recording, and none negative.")
+    if not weights.any():
+        raise CirlError("Every sample weight is zero, so there is nothing to learn from.")
+    return weights
+
+
+def as_mask(validation: Any, count: int) -> np.ndarray | None:
+    if validation is None:
+        return None
+    mask = np.asarray(validation)
+    if mask.dtype != bool or mask.shape != (count,) or mask.all():
+        raise CirlError(f"validation must be {count} booleans, one a recording, and leave some to train on.")
+    return mask
+
+
 def padded(traces: Traces, steps: int) -> np.ndarray:
     """One array cut or padded to `steps`, with NaN for padding and for every value that no sensor could give."""
     raw = np.full((len(traces), len(traces[0]), steps), np.nan, np.float32)

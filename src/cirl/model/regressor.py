@@ -1,38 +1,49 @@
 """Measuring a quantity."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from cirl.errors import CirlError
-from cirl.model.arrays import Weights, in_float32
-from cirl.model.estimator import CIRLEstimator
+from cirl.model.base import CIRLEstimator
+from cirl.model.family import Learned, Readout
+from cirl.model.folds import bands
+from cirl.model.heads import QuantityHead
+from cirl.model.linear.quantity import fit_quantity
+from cirl.model.settings import Settings
+from cirl.model.training_set import TrainingSet
 
-_BANDS = 4
 
-
+@dataclass(eq=False, repr=False, kw_only=True)
 class CIRLRegressor(RegressorMixin, CIRLEstimator):
     """Predicts a quantity, such as a concentration. Its parameters are those of `CIRLClassifier`."""
 
     def predict(self, X: Any) -> np.ndarray:
         """The quantity, always. `assess` also says when not to believe it."""
-        return self._answers(X)[:, 0]
+        return self._answers(X)[0][:, 0]
 
-    def _fit_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, Weights]:
+    def _fit_target(self, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = _quantities(labels)
         if values.min() == values.max():
             raise CirlError(f"All {len(values)} sample(s) have the label {values[0]:g}, so there is nothing to learn.")
-        scaling = {"target.mean": values.mean(keepdims=True), "target.spread": values.std(keepdims=True)}
-        target = (values[:, None] - values.mean()) / values.std()
-        return target, _bands(values), in_float32(scaling)
+        self._scale = np.array([[values.mean()], [values.std()]], np.float32)
+        return (values[:, None] - self._scale[0]) / self._scale[1], bands(values)
 
     def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values, weights = _quantities(labels), self.pipeline_.weights
-        return (values[:, None] - weights["target.mean"]) / weights["target.spread"], _bands(values)
+        values, head = _quantities(labels), self.pipeline_.head
+        assert isinstance(head, QuantityHead)
+        return (values[:, None] - head.mean) / head.spread, bands(values)
 
-    def _describe(self, answer: np.ndarray, refused: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        return np.where(refused, np.nan, answer[:, 0]), {}
+    def _fit_default(self, data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:
+        return fit_quantity(data, settings, rng)
+
+    def _head(self, readout: Readout, data: TrainingSet, learned: Learned | None) -> QuantityHead:
+        return QuantityHead(readout, *self._scale)
+
+    def _held_out_score(self, data: TrainingSet, learned: Learned) -> float:
+        return float(1 - np.mean((learned.held_out.outputs - data.target[learned.held_out.rows]) ** 2))
 
 
 def _quantities(labels: np.ndarray) -> np.ndarray:
@@ -43,8 +54,3 @@ def _quantities(labels: np.ndarray) -> np.ndarray:
     if not np.isfinite(values).all():
         raise CirlError(f"The label of recording {np.isfinite(values).argmin()} is NaN or infinity.")
     return values
-
-
-def _bands(values: np.ndarray) -> np.ndarray:
-    ranks = np.unique(values, return_inverse=True)[1]
-    return ranks * min(_BANDS, max(2, len(values) // 3)) // (ranks.max() + 1)

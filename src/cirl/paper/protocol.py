@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 
 from cirl.errors import CirlError
-from cirl.model.confounders import as_matrix
+from cirl.model.confounders.encoding import as_matrix
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.features import window_means

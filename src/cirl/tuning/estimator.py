@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from cirl.errors import CirlError
-from cirl.model.confounders import as_columns
+from cirl.model.confounders.encoding import as_columns
 from cirl.model.inputs import as_traces
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset

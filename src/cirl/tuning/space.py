@@ -8,7 +8,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from sklearn.base import BaseEstimator
 
 from cirl.errors import CirlError
-from cirl.model.settings import Settings, View
+from cirl.model.settings import FeatureSet, Settings
 
 _RANGES = {
     "paper": {  # its Table 2
@@ -23,7 +23,7 @@ _RANGES = {
         "sharpness": FloatDistribution(0.25, 8, log=True),
     },
 }
-_VIEWS = get_args(View)
+_VIEWS = get_args(FeatureSet)
 _LOSS_WEIGHTS = ("reconstruction_weight", "task_weight", "adversary_weight")
 
 
@@ -43,7 +43,10 @@ class SearchSpace:
             raise CirlError(f"Only a CIRLClassifier or a CIRLRegressor can be tuned, not {type(estimator).__name__}.")
         settings = Settings.checked({name: given[name] for name in Settings.model_fields})
         held = {*fixed, *settings.model_dump(exclude_defaults=True), *(() if settings.invariant else _LOSS_WEIGHTS)}
-        untuned = settings.model_dump() | {"learning_rate": settings.rate, "adversary_weight": settings.loss_weights[2]}
+        untuned = settings.model_dump() | {
+            "learning_rate": settings.rate,
+            "adversary_weight": settings.adversary_strength,
+        }
         free: dict[str, BaseDistribution] = {
             name: bounds for name, bounds in _RANGES[settings.preset].items() if name not in held
         }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cirl.model.confounders import ConfounderEncoder
+from cirl.model.confounders.encoding import ConfounderEncoder
 from cirl.study.dataset import Dataset
 from cirl.study.probes import residuals
 

@@ -1,15 +1,16 @@
 """A model for a set of recordings."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from cirl.errors import CirlError
+from cirl.errors import CirlError, OutlierWarning
 from cirl.model import CIRLClassifier, CIRLRegressor
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
@@ -22,6 +23,9 @@ Model = CIRLClassifier | CIRLRegressor
 class ModelSettings(Settings):
     """The `[model]` table of a settings file."""
 
+    priors: Literal["equal"] | dict[str, float] | tuple[float, ...] | None = None
+    threshold: float | str | None = None
+    positive: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
 
@@ -38,7 +42,10 @@ def build(recordings: Recordings, settings: ModelSettings | None = None) -> Mode
         )
     kind = CIRLRegressor if labels.dtype.kind == "f" else CIRLClassifier
     length = max(each.shape[1] for each in recordings.X) if recordings.reading.get("length") else None
-    parameters = settings.model_dump(exclude={"seed"})
+    parameters = settings.model_dump(exclude={"seed"}, exclude_defaults=True)
+    if unknown := parameters.keys() - kind().get_params().keys():
+        task = "a quantity" if kind is CIRLRegressor else "classes"
+        raise CirlError(f"A model of {task} has no setting {' or '.join(sorted(unknown))}. Leave it out.")
     return kind(baseline=recordings.baseline, length=length, random_state=settings.seed, **parameters)
 
 
@@ -50,12 +57,32 @@ def train(
 
     def on_epoch(*_: object) -> None:
         if progress:
-            progress(next(epochs), model.max_epochs if model.preset == "paper" else model.refine_epochs)
+            progress(next(epochs), model.max_epochs)
 
-    model.fit(recordings.X, recordings.y, recordings.confounder, _groups(recordings), on_epoch=on_epoch)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", OutlierWarning)  # it gives positions, and here they have names
+        model.fit(
+            recordings.X, recordings.y, confounder=recordings.confounder, groups=_groups(recordings), on_epoch=on_epoch
+        )
+    if model.outliers_:
+        warnings.warn(OutlierWarning(recordings.about["recording"].iloc[model.outliers_].tolist()), stacklevel=2)
     model.channels_, model.step_seconds_ = recordings.channels, recordings.step_seconds
     model.reading_, model.provenance_ = recordings.reading, provenance(recordings)
     return model
+
+
+def describe(model: Model) -> list[tuple[str, bool]]:
+    """Sentences on how training went, each with whether it is cause for doubt."""
+    score = model.held_out_score_
+    if score is None:
+        return [("No recording could be held out, so there is no score. Record more of each class.", True)]
+    measure, chance = ("macro F1", 1 / len(model.classes_)) if hasattr(model, "classes_") else ("R²", 0.0)
+    sentences = [(f"On held-out training recordings, {measure} is {score:.2f}; chance is {chance:.2f}.", False)]
+    if score < chance + 0.2 * (1 - chance):
+        sentences.append(("That is little better than chance, so do not rely on this model's answers.", True))
+    if model.threshold_ is not None:
+        sentences.append((f"It answers the positive class from a probability of {model.threshold_:.3f}.", False))
+    return sentences
 
 
 def _groups(recordings: Recordings) -> np.ndarray | None:

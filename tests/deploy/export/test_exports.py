@@ -19,7 +19,7 @@ from cirl import CIRLClassifier, CirlError, CIRLRegressor, export_c, export_onnx
 from cirl.deploy.export.c.files import prepare_c
 from cirl.deploy.export.onnx.file import prepare_onnx
 from cirl.deploy.export.traced import Export, TracedModel
-from cirl.model.safety import STATUSES
+from cirl.model.monitoring.monitors import STATUSES
 
 KINDS = {
     "default": (CIRLClassifier, {}, {}),
@@ -37,7 +37,7 @@ AWKWARD = ['a*/b"', "c??/d\\", "é酒\n%s", "/*x"]
 def fitted(exposures, kind=CIRLClassifier, parameters=(), count=45, **shape):
     X, y, humidity = exposures(count, **shape)
     model = kind(baseline=shape.get("baseline", 10) or None, random_state=0, **dict(parameters))
-    return model.fit(X, 100.0 * y if kind is CIRLRegressor else y, humidity)
+    return model.fit(X, 100.0 * y if kind is CIRLRegressor else y, confounder=humidity)
 
 
 def with_faults(X):
@@ -98,18 +98,21 @@ def test_the_probes_meet_every_status_and_an_undecided_answer(traced):
 @pytest.mark.parametrize(
     ("prepare", "weight", "factor"),
     [
-        (prepare_onnx, "head.out.weight", 1.005),
-        (prepare_onnx, "novelty.threshold", 1.5),
-        (prepare_onnx, "faults.alive", 0),
-        (prepare_c, "head.out.weight", 1.005),
-        (prepare_c, "novelty.threshold", 1.5),
+        (prepare_onnx, "head.readout.weight", 1.005),
+        (prepare_onnx, "monitors.novelty.threshold", 1.5),
+        (prepare_onnx, "monitors.faults.alive", 0),
+        (prepare_c, "head.readout.weight", 1.005),
+        (prepare_c, "monitors.novelty.threshold", 1.5),
     ],
 )
 def test_an_export_that_differs_from_the_model_is_refused(traced, prepare, weight, factor, tmp_path, build):
-    model, pipeline = copy(traced.model), traced.model.pipeline_
-    model.pipeline_ = replace(
-        pipeline, weights=pipeline.weights | {weight: np.float32(factor) * pipeline.weights[weight]}
-    )
+    def scaled(part, names):
+        if not names:
+            return np.float32(factor) * part
+        return replace(part, **{names[0]: scaled(getattr(part, names[0]), names[1:])})
+
+    model = copy(traced.model)
+    model.pipeline_ = scaled(model.pipeline_, weight.split("."))
     wrong = TracedModel(model)
     wrong.reference = traced.reference
     with pytest.raises(CirlError, match=r"(?i)nothing was written"):

@@ -8,9 +8,10 @@ import numpy as np
 from cirl.deploy.export.probes import probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
+from cirl.model.heads import QuantityHead
 from cirl.model.inputs import padded
+from cirl.model.monitoring.monitors import STATUSES
 from cirl.model.pipeline import InferencePipeline, Verdict
-from cirl.model.safety import STATUSES
 
 TOLERANCE = 1e-4
 _NEAR_THRESHOLD = 1e-2  # rounding may put such a novelty on either side of 0
@@ -44,8 +45,8 @@ class Reference:
             inputs = {"raw": raw}
             expected, single = (_verdict(pipeline, inputs, precision) for precision in (np.float64, np.float32))
         scale = np.ones_like(expected.answer)
-        if "target.spread" in pipeline.weights:
-            scale = np.maximum(np.abs(expected.answer), pipeline.weights["target.spread"])
+        if isinstance(pipeline.head, QuantityHead):
+            scale = np.maximum(np.abs(expected.answer), pipeline.head.spread)
         # Where float32 alone changes the library's answer to a damaged recording, no export could match it.
         steady = (np.abs(single.answer - expected.answer) < TOLERANCE / 10 * scale).all(axis=1)
         steady[: len(ordinary)] = True

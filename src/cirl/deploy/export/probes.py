@@ -9,9 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from cirl.deploy.mean_response import mean_response
 from cirl.model import CIRLEstimator
-from cirl.model.arrays import inverse_or_zero
 from cirl.model.pipeline import InferencePipeline
 
 _MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
@@ -26,7 +24,7 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
     novelty = model.novelty(varied)
     plain = varied[novelty.argmin()]
     plain = plain if novelty.min() < _FAMILIAR else _made_familiar(model.pipeline_, plain)
-    alive = int(np.argmax(model.pipeline_.weights["scaling.gain"][:, 0] > 0))
+    alive = int(np.argmax(model.pipeline_.scaler.alive))
     strange = plain * np.exp(
         np.linspace(0, 3, steps) * rng.normal(size=(len(plain), 1)) + rng.normal(0, 0.3, plain.shape)
     )
@@ -41,21 +39,16 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
 def _varied(pipeline: InferencePipeline, rng: np.random.Generator) -> np.ndarray:
     """The mean response at other sizes and levels, with more or less noise, scaled back to raw values."""
     count = int(np.clip(_MOST_VALUES / pipeline.channels / pipeline.steps, 4, 48))
-    weights, exposed = pipeline.weights, np.arange(pipeline.steps) >= pipeline.baseline
-    spread = inverse_or_zero(weights["scaling.gain"], 0)
-    mean = weights["scaling.centre"] * (exposed | pipeline.reads_features) + mean_response(pipeline) * spread
+    mean, exposed = pipeline.mean_response(), np.arange(pipeline.steps) >= pipeline.baseline
     size, loudness, unevenness = rng.normal([0, -3, 0], [0.3, 2, 0.5], (count, 3)).T[..., None, None]
-    level = unevenness * rng.normal(size=(count, pipeline.channels, 1)) * spread
-    noise = np.exp(loudness) * rng.normal(size=(count, pipeline.channels, pipeline.steps)) * spread
-    response = mean + (level + size * (mean - mean[:, :1])) * exposed + noise
-    logarithmic = pipeline.reads_features & ((weights["scaling.divides"] > 0) | (pipeline.baseline == 0))
-    zeroed = (weights["scaling.divides"] == 0) & (pipeline.baseline > 0)
-    return weights["scaling.typical"] * np.where(logarithmic, np.exp(response.clip(-30, 30)), response + ~zeroed)
+    level = unevenness * rng.normal(size=(count, pipeline.channels, 1))
+    noise = np.exp(loudness) * rng.normal(size=(count, pipeline.channels, pipeline.steps))
+    return pipeline.scaler.inverse(mean + (level + size * (mean - mean[:, :1])) * exposed + noise)
 
 
 def _made_familiar(pipeline: InferencePipeline, start: np.ndarray) -> np.ndarray:
     """A recording moved down the slope of its novelty until the model would answer for it."""
-    unit = np.abs(pipeline.weights["scaling.typical"]) * inverse_or_zero(pipeline.weights["scaling.gain"], 0)
+    unit = np.abs(pipeline.scaler.typical) * pipeline.scaler.spread
     slope = jax.jit(jax.value_and_grad(lambda raw: jnp.arcsinh(pipeline.verdict(raw[None]).novelty[0])))
 
     def moved(shift: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from cirl.deploy.export.graph import Node
 from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
-from cirl.model.safety import STATUSES
+from cirl.model.monitoring.monitors import STATUSES
 from cirl.output import write_files
 
 PathLike = str | os.PathLike[str]

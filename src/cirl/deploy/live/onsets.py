@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cirl.deploy.mean_response import mean_response
 from cirl.model.inputs import as_traces, padded
 from cirl.model.pipeline import InferencePipeline
 
@@ -29,8 +28,8 @@ class OnsetDetector:
         self.slack = max(2, min(pipeline.baseline, pipeline.steps - pipeline.baseline) // 2)
         """How late an exposure may be noticed."""
         self._reach = min(_REACH, self.slack, (pipeline.steps - pipeline.baseline) // 4)
-        self._unit = pipeline.weights["scaling.gain"] / np.abs(pipeline.weights["scaling.typical"])
-        mean = mean_response(pipeline)
+        self._unit = pipeline.scaler.gain / np.abs(pipeline.scaler.typical)
+        mean = pipeline.mean_response()
         self._mean_onset = max(pipeline.baseline, self._onset(mean)) if mean.any() else pipeline.baseline
         self._last: tuple[np.ndarray, float] | None = None
 

@@ -1,4 +1,4 @@
-"""The one network: an encoder with a split code, a decoder, a head and an adversary. Presets choose its sizes."""
+"""The paper's network: an encoder with a split code, a decoder, a head and an adversary."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,12 +16,13 @@ from cirl.model.neural.layers import (
     leaky_relu,
     plain_product,
 )
+from cirl.model.parts import Part
 
 _ADVERSARY_FRAMES = 16  # its last hidden layer is read as this many frames, which a transposed convolution stretches
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(Part):
     """The sizes of the network, whose input is (batch, steps, channels)."""
 
     steps: int
@@ -35,8 +36,6 @@ class Network:
     head: tuple[int, ...] = ()
     dropout: float = 0.0
     adversary: tuple[int, ...] = (128, 256)
-    gated: bool = False
-    """Whether the encoder ends by scaling `z_task` with a gain that it reads from the whole code."""
 
     @property
     def padded_steps(self) -> int:
@@ -56,10 +55,7 @@ class Network:
             rows = convolve(weights[f"encoder.{depth}.kernel"], x, product)
             x = self._activate(weights, f"encoder.{depth}", rows, present[:, :: 2 ** (depth + 1)], seen)
         code = dense(weights, "encoder.code", xp.reshape(x, (-1, x.shape[1] * x.shape[2])))
-        task, rest = code[:, : self.task_width], code[:, self.task_width :]
-        if self.gated:
-            task = task * dense(weights, "encoder.gain", code) + dense(weights, "encoder.offset", code)
-        return task, rest
+        return code[:, : self.task_width], code[:, self.task_width :]
 
     def decode(
         self,

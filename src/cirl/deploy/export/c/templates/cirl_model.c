@@ -36,11 +36,7 @@ cirl_status {{ predict }}({{ parameters(inputs) }}, cirl_result *result)
     }
 {% endfor %}
 {% if classes %}
-    int best = 0;
-    for (int i = 1; i < CIRL_CLASSES; i++) {
-        best = result->answer[i] > result->answer[best] ? i : best;
-    }
-    result->label = result->status == CIRL_OK ? best : -1;
+    result->label = result->status == CIRL_OK ? result->choice : -1;
 {% endif %}
     return result->status;
 }

@@ -20,7 +20,7 @@ typedef enum { {% for status in statuses %}CIRL_{{ status | upper | replace("-",
 typedef struct {
     float answer[CIRL_ANSWERS];          /* {{ "each class's probability" if classes else "the quantity" }}; believe it only with CIRL_OK */
 {% if classes %}
-    int label;                           /* the most probable class, or -1 (unknown) without CIRL_OK */
+    int label;                           /* the class to answer, or -1 (unknown) without CIRL_OK */
 {% endif %}
     cirl_status status;
     unsigned char faulty[CIRL_CHANNELS]; /* 1 for a channel that is flat, railed or missing */

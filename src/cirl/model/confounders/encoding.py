@@ -13,6 +13,7 @@ from cirl.model.arrays import inverse_or_zero, present_mean, split_missing
 TRACE_WINDOWS = 16
 TRACE_COMPONENTS = 3
 MAX_CATEGORIES = 64
+_SHORTEST_TRACE = 5  # a narrower (n, k) array holds k confounders, such as humidity and temperature
 _CATEGORY_TYPES = (str, bytes, bool, np.bool_, date, np.datetime64, pd.Period)
 
 
@@ -28,9 +29,13 @@ def as_columns(confounder: Any) -> dict[str, list[Any]]:
             for name, column in confounder.items()
         }
     if np.isscalar(confounder) or not len(confounder) or np.ndim(next(iter(confounder))) > 2:
-        raise CirlError("The confounder must be (n,) numbers or strings, (n, steps), (n, k, steps) or a DataFrame.")
+        raise CirlError(
+            "The confounder must be (n,) numbers or strings, (n, k), (n, steps), (n, k, steps) or a DataFrame."
+        )
     cells = list(confounder)
-    if np.ndim(cells[0]) == 2:
+    if np.ndim(cells[0]) == 2 or all(
+        np.ndim(cell) == 1 and len(cell) == len(cells[0]) < _SHORTEST_TRACE for cell in cells
+    ):
         return {f"confounder {k + 1}": [cell[k] for cell in cells] for k in range(len(cells[0]))}
     return {"confounder": cells}
 

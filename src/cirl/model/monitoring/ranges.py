@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model.confounders import as_columns, as_matrix, as_measured, is_category
+from cirl.model.confounders.encoding import as_columns, as_matrix, as_measured, is_category
 
 Ranges = dict[str, list[float] | None]
 _MARGIN = 0.25  # of the span that training saw

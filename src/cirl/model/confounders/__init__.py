@@ -1,0 +1,1 @@
+"""What the confounders are, and how the sensors respond to them."""

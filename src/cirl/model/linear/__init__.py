@@ -1,0 +1,1 @@
+"""The default model: CIRL's objective solved in closed form."""

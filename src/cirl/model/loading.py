@@ -1,0 +1,35 @@
+"""A saved model as an estimator."""
+
+import os
+
+from cirl.model import file
+from cirl.model.classifier import CIRLClassifier
+from cirl.model.regressor import CIRLRegressor
+from cirl.model.settings import without_retired
+
+
+def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
+    """Open a model that `save` or `cirl train` wrote, with this release or any earlier one.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file. Opening it runs no code.
+
+    Returns
+    -------
+    CIRLClassifier or CIRLRegressor
+        Fitted, and with the parameters that it was fitted with.
+
+    Raises
+    ------
+    CirlError
+        If the file is cut off, altered, foreign or from a newer release.
+    """
+    fitted, parameters = file.read(path)
+    if parameters["views"]:
+        parameters["views"] = tuple(parameters["views"])
+    model = (CIRLClassifier if hasattr(fitted, "classes_") else CIRLRegressor)(**without_retired(parameters))
+    for name, value in vars(fitted).items():
+        setattr(model, name, value)
+    return model

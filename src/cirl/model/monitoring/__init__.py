@@ -1,0 +1,1 @@
+"""When not to believe an answer: faulty sensors, unfamiliar recordings and confounders out of range."""

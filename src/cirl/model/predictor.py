@@ -1,0 +1,108 @@
+"""What a fitted model holds, and its answers. This needs no scikit-learn, so that a saved model answers quickly."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cirl.errors import CirlError
+from cirl.model.arrays import joined
+from cirl.model.inputs import as_traces, padded
+from cirl.model.monitoring.monitors import STATUSES
+from cirl.model.monitoring.ranges import Ranges, out_of_range
+from cirl.model.pipeline import InferencePipeline, Verdict
+
+
+class Predictor:
+    """A fitted model. The estimators add fitting to it, and the model file stores each attribute named here."""
+
+    pipeline_: InferencePipeline
+    classes_: np.ndarray
+    feature_names_in_: np.ndarray
+    n_features_in_: int
+    channels_: tuple[str, ...]
+    step_seconds_: float | None
+    reading_: dict[str, Any]
+    provenance_: dict[str, Any]
+    ranges_: Ranges
+    inseparable_: list[str]
+    outliers_: list[int]
+    held_out_score_: float | None
+    threshold_: float | None
+    view_weights_: dict[str, float]
+    history_: dict[str, np.ndarray]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """`z_task`, the code from which alone the model answers.
+
+        Parameters
+        ----------
+        X : array-like of shape (recordings, channels, steps), or list of (channels, steps)
+            Raw sensor values. NaN is missing.
+
+        Returns
+        -------
+        ndarray of shape (recordings, code width)
+        """
+        return self._task(X)
+
+    def confounder_code(self, X: Any) -> np.ndarray:
+        """`z_confounder`, the code that holds the humidity and the largest other differences between recordings."""
+        return self._run(X, lambda pipeline, raw: pipeline.encode(raw).confounder)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """How unlike training each recording is. Above 0 its status is `unfamiliar`."""
+        return self._verdict(X).novelty
+
+    def assess(self, X: Any, confounder: Any = None) -> pd.DataFrame:
+        """Answer, and say when not to believe the answer.
+
+        Parameters
+        ----------
+        X : array-like of shape (recordings, channels, steps), or list of (channels, steps)
+            Raw sensor values. NaN is missing.
+        confounder : array-like or DataFrame, optional
+            The measured confounder, in any form that `fit` takes.
+
+        Returns
+        -------
+        DataFrame
+            A row a recording: `prediction`, `status` and, for classes, a probability `p_<class>` each. The status is
+            `ok`, `unfamiliar`, `sensor-fault`, or `out-of-range` where `confounder` is far from training's. The middle
+            two are not answered: a class is then `unknown` and a quantity NaN. If any sensor is at fault, a last
+            column, `faulty_channels`, names them.
+        """
+        verdict = self._verdict(X)
+        codes = verdict.status
+        status = np.array(STATUSES, object)[codes]
+        status[out_of_range(self.ranges_, confounder, len(codes), self.pipeline_.steps) & (codes == 0)] = "out-of-range"
+        columns = self.pipeline_.head.columns(
+            verdict.answer, verdict.choice, codes > 0, getattr(self, "classes_", None)
+        )
+        if verdict.faults.any():
+            columns["faulty_channels"] = [", ".join(np.compress(row, self.channels_)) for row in verdict.faults]
+        return pd.DataFrame({"prediction": columns.pop("prediction"), "status": status, **columns}, copy=False)
+
+    def _task(self, X: Any) -> np.ndarray:
+        return self._run(X, lambda pipeline, raw: pipeline.encode(raw).task)
+
+    def _answers(self, X: Any) -> tuple[np.ndarray, Any]:
+        task = self._task(X)
+        return self.pipeline_.in_double.head(task)
+
+    def _verdict(self, X: Any) -> Verdict:
+        return self._run(X, InferencePipeline.verdict)
+
+    def _run(self, X: Any, step: Callable[[InferencePipeline, np.ndarray], Any]) -> Any:
+        raw = self._raw(X)
+        return joined([step(self.pipeline_.in_double, batch.astype(float)) for batch in self.pipeline_.batches(raw)])
+
+    def _raw(self, X: Any) -> np.ndarray:
+        traces = as_traces(X)
+        if len(traces[0]) != self.n_features_in_:
+            raise CirlError(
+                f"X has {len(traces[0])} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input: one a channel, in the order of training."
+            )
+        return padded(traces, self.pipeline_.steps)

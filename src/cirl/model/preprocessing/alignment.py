@@ -1,0 +1,61 @@
+"""Moving each exposure to the step at which training's exposures began."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cirl.model.arrays import Array, in_chunks, present_mean, split_missing
+from cirl.model.parts import Part
+from cirl.model.preprocessing.scaling import AmbientScaler
+
+_REACH = 0.15  # of the length: a tenth, and room for the spread of training's own onsets
+_RISEN = 0.25  # of the peak response
+
+
+@dataclass(frozen=True, eq=False)
+class OnsetAligner(Part):
+    """The onset is the step at which the sensors' summed response first passes a share of its peak."""
+
+    onset: int
+    """The median in training."""
+    earliest: int
+    latest: int
+    """The bounds of a shift, in steps."""
+    lead: int
+    """How many steps are ambient air even in the earliest exposure."""
+    relative: np.ndarray
+    """(channels, 1): each channel's weight where its response is relative to its ambient level, and else 0."""
+    absolute: np.ndarray
+    """Likewise where it is not."""
+
+    @classmethod
+    def fit(cls, raw: np.ndarray, scaler: AmbientScaler) -> Self | None:
+        """None where the exposures share no onset, as in windows of a continuous log."""
+        reach = int(_REACH * raw.shape[2])
+        if not reach:
+            return None
+        divides = scaler.divides if scaler.baseline else np.zeros_like(scaler.divides)
+        absolute = scaler.gain * (1 - divides) / np.abs(scaler.typical)
+        aligner = cls(0, 0, reach, max(2, scaler.baseline - reach), scaler.gain * divides, absolute)
+        early, median, late = np.quantile(in_chunks(aligner.onsets, raw), [0.1, 0.5, 0.9], method="lower").tolist()
+        if late - early > reach or median < max(reach, aligner.lead) * (not scaler.baseline):
+            return None
+        return replace(aligner, onset=median, earliest=-min(reach, (scaler.baseline or median) - 1))
+
+    def __call__(self, raw: Array) -> Array:
+        """Steps that a shift brings in from beyond either end are missing."""
+        xp, steps = raw.__array_namespace__(), raw.shape[2]
+        shift = xp.clip(self.onsets(raw) - self.onset, self.earliest, self.latest)
+        source = shift[:, None, None] + np.arange(steps, dtype=np.int32)
+        inside = xp.clip(source, 0, steps - 1)
+        return xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan)
+
+    def onsets(self, raw: Array) -> Array:
+        xp = raw.__array_namespace__()
+        values, present = split_missing(raw)
+        ambient = present_mean(values[:, :, : self.lead], present[:, :, : self.lead], 2)
+        weight = self.relative / xp.where(ambient == 0, np.inf, xp.abs(ambient)) + self.absolute
+        response = xp.sum(xp.abs(values - ambient) * present * weight, axis=1)
+        lasting = xp.minimum(response[:, :-1], response[:, 1:])  # one spike is no exposure
+        return xp.argmax(xp.astype(lasting >= _RISEN * xp.max(lasting, axis=1, keepdims=True), raw.dtype), axis=1)

@@ -37,7 +37,7 @@ def run_search(experiments: dict[str, FoldedDataset], task: FoldTask) -> dict[st
     """The best settings on the fold's validation recordings. Its test recordings play no part."""
     experiment = experiments[task.experiment]
     estimator, fold = clone(experiment.estimator).set_params(**task.settings), experiment.folds[task.fold]
-    objective = Objective(estimator, experiment.dataset, [Split(fold.train, fold.validation)])
+    objective = Objective(estimator, experiment.with_one_confounder, [Split(fold.train, fold.validation)])
     records = search(objective, SearchSpace.of(estimator), task.trials, estimator.random_state)
     return as_json(SearchSpace.settings(records[best(records)]["point"]))
 
@@ -52,14 +52,13 @@ def run_fit(experiments: dict[str, FoldedDataset], task: FoldTask) -> dict[str, 
         epochs.append({"epoch": len(epochs) + 1, **losses, **probed})
 
     if task.settings["preset"] == "paper":
-        watch = trace if task.traced else None
-        model = fit_on(
-            experiment.estimator, task.settings, dataset, fold.train, validation=fold.validation, on_epoch=watch
-        )
+        options: dict[str, Any] = {"validation": fold.validation, "on_epoch": trace if task.traced else None}
+        model = fit_on(experiment.estimator, task.settings, experiment.with_one_confounder, fold.train, **options)
         history = model.history_
         kept = np.lexsort((history["validation_loss"], -history["validation_score"]))[0]
         training = {"epoch": kept + 1, "reconstruction_loss": history["reconstruction"][kept]}
-    else:  # it stops on nothing, and does its own validating
+        training |= {"adversary_mse": history["confounder"][kept]} if model.invariant else {}
+    else:  # the default preset needs no validation fold, so it trains on that too
         model, training = fit_on(experiment.estimator, task.settings, dataset, np.union1d(*fold[:2])), {}
     measures = training | _probes(model, experiment, fold)
     probabilities = answers(model, dataset, dataset.recordings.take(fold.test).X)
@@ -73,11 +72,8 @@ def _probes(model: Any, experiment: FoldedDataset, fold: Fold) -> dict[str, floa
     if min(len(train), len(test)) < _FEWEST_PROBED:
         return {}
     rows, seen, new = np.concatenate([train, test]), slice(len(train)), slice(len(train), None)
-    X, humidity, basis = (
-        [dataset.recordings.X[row] for row in rows],
-        experiment.humidity[rows],
-        dataset.label_basis[rows],
-    )
+    X = [dataset.recordings.X[row] for row in rows]
+    humidity, basis = experiment.humidity[rows], dataset.label_basis[rows]
     codes = {"task": model.transform(X)} | ({"confounder": model.confounder_code(X)} if model.invariant else {})
     found: dict[str, float] = {}
     for name, code in codes.items():

@@ -32,7 +32,7 @@ def searches(experiments: dict[str, FoldedDataset], trials: int) -> dict[FitKey,
 
 
 def fits(experiments: dict[str, FoldedDataset], tuned: dict[FitKey, dict[str, Any]]) -> dict[FitKey, FoldTask]:
-    """The four models on every experiment, then the sweep on the first. Cells with equal settings share a task."""
+    """The four models on every experiment, then the sweep on the first. Equal settings are fitted once."""
     tasks = {}
     for name, experiment in experiments.items():
         for fold in range(len(experiment.folds)):

@@ -1,6 +1,6 @@
 """One data set under the paper's protocol: a fold tests, the next validates, and the others train."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,9 +33,11 @@ class FoldedDataset:
     dataset: Dataset
     folds: list[Fold]
     confounder: str
-    """The name of what the probes read."""
+    """The column that the paper's adversary is given and the probes read."""
+    probed: str
+    """What the probes read of it, in words."""
     humidity: np.ndarray
-    """Its values, a row a recording. A row is all NaN or has none."""
+    """The probes' target, a row a recording. A row is all NaN or has none."""
 
     @classmethod
     def of(cls, recordings: Recordings, settings: ModelSettings) -> Self:
@@ -44,6 +46,14 @@ class FoldedDataset:
             raise CirlError("The paper's tables are of classes, and these labels are quantities. Use `cirl evaluate`.")
         dataset = Dataset.of(recordings, regression=False, folds=FOLDS)
         return cls(estimator, dataset, _folds(dataset, settings.seed), *_probed(dataset))
+
+    @property
+    def with_one_confounder(self) -> Dataset:
+        """The paper's adversary reads humidity alone. A second trace would halve humidity's share of its loss."""
+        recordings = self.dataset.recordings
+        return replace(
+            self.dataset, recordings=replace(recordings, confounders=recordings.confounders[[self.confounder]])
+        )
 
     @property
     def splits(self) -> list[Split]:
@@ -58,7 +68,7 @@ class FoldedDataset:
             "shares": "/".join(f"{size / len(self.dataset.y) * 100:.0f}" for size in sizes),
             "kept_whole": units.kind,
             "units": units.count,
-            "confounder": self.confounder,
+            "confounder": self.probed,
             "fingerprint": fingerprint(self.dataset.recordings),
         }
 
@@ -78,7 +88,7 @@ def _folds(dataset: Dataset, seed: int) -> list[Fold]:
     return folds
 
 
-def _probed(dataset: Dataset) -> tuple[str, np.ndarray]:
+def _probed(dataset: Dataset) -> tuple[str, str, np.ndarray]:
     """The humidity trace with its gaps bridged; without one, the first category that varies, one-hot."""
     if dataset.humidity:
         name, baseline = dataset.humidity.name, dataset.recordings.baseline
@@ -88,8 +98,8 @@ def _probed(dataset: Dataset) -> tuple[str, np.ndarray]:
             # The sensors are read against their ambient level, so no code could tell the ambient humidity.
             name, traces = f"the rise in {name}", traces - nanmean(traces[:, :baseline], 1)[:, None]
         windows = pd.DataFrame(window_means(traces, min(_TRACE_WINDOWS, traces.shape[1])))
-        return name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
+        return dataset.humidity.name, name, windows.interpolate(axis=1, limit_direction="both").to_numpy()
     for confounder in dataset.confounders:
         if confounder.categories is not None and np.ptp(confounder.categories) > 0:
-            return confounder.name, confounder.measures[confounder.name]
+            return confounder.name, confounder.name, confounder.measures[confounder.name]
     raise CirlError("The paper's study needs a confounder that varies, such as humidity. Name it with --confounder.")

@@ -12,7 +12,7 @@ from cirl.study import metrics
 from cirl.study.paired import PairedTest, paired_test
 
 Outcomes = dict[FitKey, dict[str, Any]]
-PROBED = ["task_mse", "task_r2", "task_r2_beyond_label", "confounder_mse", "confounder_r2"]
+PROBED = ["task_mse", "task_r2", "task_r2_beyond_label", "confounder_mse", "confounder_r2", "adversary_mse"]
 SCORES = ["f1", "precision", "recall", "auc"]
 SWEPT = ["macro_f1", "task_r2", "reconstruction_loss"]
 _MODELS = (BASELINE, RECONSTRUCTION, CIRL, DEFAULT)

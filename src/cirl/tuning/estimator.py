@@ -58,7 +58,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         if not isinstance(seed, int):  # all trials need one seed, or luck would pass for merit
             seed = check_random_state(seed).randint(2**31)
         model = clone(self.estimator).set_params(random_state=seed)
-        dataset = Dataset.of(_as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
+        dataset = Dataset.of(as_recordings(X, y, confounder, groups), regression=is_regressor(model), folds=FOLDS)
         records = search(Objective.of(model, dataset, seed), space, self.trials, seed)
         self.best_params_ = SearchSpace.settings(records[best(records)]["point"])
         self.best_estimator_ = model.set_params(**self.best_params_).fit(X, y, confounder=confounder, groups=groups)
@@ -84,7 +84,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         return get_tags(self.estimator)
 
 
-def _as_recordings(X: Any, y: Any, confounder: Any, groups: Any) -> Recordings:
+def as_recordings(X: Any, y: Any, confounder: Any, groups: Any) -> Recordings:
     traces, columns = list(as_traces(X)), as_columns(confounder)
     facts = {"label": column_or_1d(y)} | ({} if groups is None else {"group": np.ravel(groups)})
     for name, cells in (*facts.items(), *columns.items()):

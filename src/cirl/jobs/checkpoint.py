@@ -17,6 +17,7 @@ from cirl.output import check_writable, write_file
 
 FINISHED = ".finished"
 Folder = str | os.PathLike[str] | None
+Identity = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,13 @@ class Checkpoint:
 
 
 @contextmanager
-def open_checkpoint(folder: Folder, identity: dict[str, Any]) -> Iterator[Checkpoint]:
-    """The checkpoint under `folder`, for one run at a time. `identity` holds all that the results depend on."""
+def open_checkpoint(
+    folder: Folder, identity: Identity, upgrade: Callable[[Identity], Identity]
+) -> Iterator[Checkpoint]:
+    """The checkpoint under `folder`, for one run at a time.
+
+    `identity` holds all that the results depend on. `upgrade` puts a stored one in today's terms.
+    """
     if folder is None:
         yield Checkpoint()
         return
@@ -66,13 +72,13 @@ def open_checkpoint(folder: Folder, identity: dict[str, Any]) -> Iterator[Checkp
         warnings.warn(f"{folder}: another run is working here. Waiting for it to end.", CirlWarning, stacklevel=1)
         lock.acquire()
     try:
-        _claim(home, identity)
+        _claim(home, identity, upgrade)
         yield Checkpoint(home)
     finally:
         lock.release()
 
 
-def _claim(home: Path, identity: dict[str, Any]) -> None:
+def _claim(home: Path, identity: Identity, upgrade: Callable[[Identity], Identity]) -> None:
     """Until a job has finished there, a folder is free for any study."""
     file = home / "identity.json"
     if not set(home.glob("*.json")) - {file}:
@@ -82,6 +88,7 @@ def _claim(home: Path, identity: dict[str, Any]) -> None:
         before = dict(json.loads(file.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError) as error:
         raise CirlError(f"{file}: is missing or damaged, so the work beside it cannot be trusted. {mend}") from error
+    before = upgrade(before)
     for key in identity | before:
         if (then := before.get(key)) != (now := identity.get(key)):
             change = "on other data" if key == "data" else f"with {key} = {then!r}, where this run has {now!r}"

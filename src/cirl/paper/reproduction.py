@@ -8,7 +8,7 @@ import pandas as pd
 
 from cirl.errors import require_jax
 from cirl.jobs import Progress
-from cirl.jobs.checkpoint import Folder, open_checkpoint
+from cirl.jobs.checkpoint import Folder
 from cirl.paper import plan
 from cirl.paper.claims import claims
 from cirl.paper.fits import FoldTask, run_fit, run_search
@@ -17,6 +17,7 @@ from cirl.paper.tables import tables
 from cirl.recordings.recordings import Recordings
 from cirl.simulation import EXPERIMENTS, simulate
 from cirl.study.provenance import as_json, versions
+from cirl.tuning.resuming import resume
 from cirl.tuning.search import TRIALS, check_size
 from cirl.workflow import ModelSettings
 
@@ -25,12 +26,18 @@ QUICK_EPOCHS, QUICK_TRIALS = 15, 4
 
 @dataclass(frozen=True, repr=False)
 class Reproduction:
-    """What `reproduce` found. `cirl.write_paper_report` saves it."""
+    """What `reproduce` found. `cirl.write_paper_report` saves it.
+
+    Attributes
+    ----------
+    tables : dict of DataFrame
+        The content of each CSV file, by its name.
+    results : dict
+        The content of results.json.
+    """
 
     tables: dict[str, pd.DataFrame]
-    """The content of each CSV file, by its name."""
     results: dict[str, Any]
-    """The content of results.json."""
 
     def __repr__(self) -> str:
         return f"Reproduction({self.tables['claims']['verdict'].value_counts().to_dict()})"
@@ -48,10 +55,36 @@ def reproduce(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Reproduction:
-    """Run the paper's study on these recordings, or else on its three experiments, simulated.
+    """Run the study of the paper that proposed CIRL [1]_, and judge each of its claims.
 
-    `tune` replaces Table 2's settings by those that a search of `trials` finds on each fold. `quick` cuts training
-    and searching short. With a `folder`, each fit is kept there as it ends, and the same call goes on from those.
+    Parameters
+    ----------
+    recordings : Recordings, optional
+        Classes with a confounder. By default, the paper's three experiments are simulated.
+    quick : bool, default=False
+        Train for 15 epochs and search for 4 trials, to see the study's shape.
+    tune : bool, default=False
+        Search on each fold for the baseline's settings and for CIRL's, in place of Table 2's.
+    trials, max_epochs : int, optional
+        The size of each search, 50 by default, and the most epochs of each fit, 300 by default.
+    seed : int, default=0
+        Seeds the simulation, the folds and the networks.
+    folder, jobs, progress
+        As for `cirl.tune`.
+
+    Returns
+    -------
+    Reproduction
+
+    References
+    ----------
+    .. [1] "Confounder-Invariant Representation Learning (CIRL) for Robust Olfaction with Scarce Aroma Sensor Data",
+       Sensors 2025, doi:10.3390/s25226839.
+
+    Examples
+    --------
+    >>> study = reproduce(quick=True)  # doctest: +SKIP
+    >>> study.tables["table7"]  # doctest: +SKIP
     """
     require_jax("The paper's study")
     trials = (QUICK_TRIALS if quick else TRIALS) if trials is None else trials
@@ -63,14 +96,9 @@ def reproduce(
     )
     experiments = {name: FoldedDataset.of(each, settings) for name, each in data.items()}
     described = {name: experiment.describe() for name, experiment in experiments.items()}
-    identity = {
-        "command": "reproduce",
-        "data": [(described[name]["fingerprint"], each.dataset.units.unit) for name, each in experiments.items()],
-        **settings.model_dump(),
-        "length": [experiment.estimator.length for experiment in experiments.values()],
-        "cirl": versions()["cirl"],
-    }
-    with open_checkpoint(folder, as_json(identity)) as checkpoint:
+    identity = [(described[name]["fingerprint"], each.dataset.units.unit) for name, each in experiments.items()]
+    lengths = [experiment.estimator.length for experiment in experiments.values()]
+    with resume(folder, settings, command="reproduce", data=identity, length=lengths) as checkpoint:
 
         def run(work: Callable, planned: dict[plan.FitKey, FoldTask]) -> dict[plan.FitKey, Any]:
             done = checkpoint.run(work, experiments, {task.name: task for task in planned.values()}, jobs, progress)

@@ -36,15 +36,25 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : CIRLClassifier or CIRLRegressor
         Its `random_state` also seeds the search. Settings that are not at their defaults stay fixed.
-    trials : int
+    trials : int, default=50
         How many settings to try.
     fixed : collection of str
         Further settings to leave alone.
 
     Attributes
     ----------
-    best_params_, best_estimator_
-        The settings that were chosen, and the model fitted with them.
+    best_params_ : dict
+        The settings that were chosen.
+    best_estimator_ : CIRLClassifier or CIRLRegressor
+        The model fitted with them.
+
+    Examples
+    --------
+    >>> from cirl import CIRLClassifier
+    >>> rng, y = np.random.default_rng(0), np.arange(24) % 2
+    >>> X = rng.normal(size=(24, 3, 8)) + 5 * y[:, None, None]
+    >>> Tuned(CIRLClassifier(random_state=0), trials=2).fit(X, y).score(X, y)
+    1.0
     """
 
     def __init__(self, estimator: Any, trials: int = TRIALS, fixed: Collection[str] = ()) -> None:

@@ -97,8 +97,8 @@ def _study(space: SearchSpace, records: list[Record], seed: int, warm_up: int) -
             state=TrialState.PRUNED if record["pruned"] else TrialState.COMPLETE,
             value=None if record["pruned"] else record["curve"][-1],
             intermediate_values=dict(enumerate(record["curve"], 1)),
-            params=record["point"],
-            distributions=space.distributions,
+            params=space.known(record["point"]),
+            distributions={name: space.distributions[name] for name in space.known(record["point"])},
         )
         for record in records
     )

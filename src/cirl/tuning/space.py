@@ -64,10 +64,14 @@ class SearchSpace:
     @staticmethod
     def settings(point: dict[str, Any]) -> dict[str, Any]:
         """The estimator's parameters at a point. With no view chosen, all are used."""
-        numbers = {name: value for name, value in point.items() if name not in _VIEWS}
-        if len(numbers) == len(point):
-            return numbers
-        return numbers | {"views": tuple(view for view in _VIEWS if point[view]) or _VIEWS}
+        numbers = {name: value for name, value in point.items() if not isinstance(value, bool)}
+        views = tuple(name for name in point if name not in numbers)
+        return numbers | ({"views": tuple(view for view in views if point[view]) or views} if views else {})
+
+    def known(self, point: dict[str, Any]) -> dict[str, Any]:
+        """A stored point, without its choice of views if an earlier release made that among other views."""
+        same_views = point.keys() == self.distributions.keys()
+        return {name: value for name, value in point.items() if same_views or not isinstance(value, bool)}
 
     def describe(self) -> dict[str, Any]:
         ranges = {

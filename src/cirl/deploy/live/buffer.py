@@ -120,7 +120,7 @@ class RowBuffer:
         recordings = Recordings(
             [values[:, : each.steps] for values, each in zip(wide.split(self._sampled(wide)), segments, strict=True)],
             tuple(self.roles.channels),
-            pd.DataFrame({"recording": names, "source": source}),
+            pd.DataFrame({"recording": names, "source": source, "duplicate": range(len(names))}),
             read_confounders(self.roles.confounders, describer, grid)[0],
         )
         return recordings, [self.rows[stop - 1].line for stop in grid.stop]

@@ -24,6 +24,7 @@ def evaluate(
     repeats: int = 1,
     specificity: float = 0.9,
     prevalence: float | None = None,
+    thorough: bool = False,
     tune: bool = False,
     trials: int | None = None,
     model: ModelOptions | None = None,
@@ -48,6 +49,8 @@ def evaluate(
         With two classes, give the sensitivity at this specificity.
     prevalence
         With two classes, give PPV and NPV for this share of positives. By default that in the recordings.
+    thorough
+        Draw the sensor and learning curves with the model itself, and not the linear baseline. It is slower.
     tune
         Search for the settings afresh inside each fold, as `cirl tune` would.
     trials
@@ -68,11 +71,14 @@ def evaluate(
     }
     with on_cluster(work.cluster):
         recordings = data.read(paths, **model.reading())
-        evaluate_and_report(recordings, settings, out, tune, trials, prevalence=prevalence, jobs=work.jobs, **options)
+        evaluate_and_report(
+            recordings, settings, out, tune, trials, prevalence=prevalence, thorough=thorough, jobs=work.jobs, **options
+        )
 
 
 def check_report_folder(out: Path, inputs: list[Path]) -> None:
     from cirl.jobs.checkpoint import FINISHED
+    from cirl.report.evaluation import replaceable_extras
 
     if any(out.resolve() == path.resolve() for path in inputs):
         raise CirlError(f"{out}: holds the data, so the report would be read as data next time. Choose another --out.")
@@ -80,6 +86,7 @@ def check_report_folder(out: Path, inputs: list[Path]) -> None:
         raise CirlError(f"{out}: holds the results of `cirl tune` or `cirl reproduce`. Choose another --out.")
     for name, kind in REPORT_FILES.items():
         check_writable(out / name, inputs, replaces=kind)
+    replaceable_extras(out)
 
 
 def evaluate_and_report(
@@ -113,6 +120,7 @@ def report_on(evaluation: "Evaluation", out: Path) -> None:
 
 def _summary(results: dict[str, Any]) -> list[str]:
     from cirl.report.page import number
+    from cirl.report.tables import MEASURES
 
     metric = "R2" if results["score"]["metric"] == "r2" else "Macro F1"
     lines = [f"{results['verdict']['headline']}.", "", f"{metric}, by {results['split']['description']}:"]
@@ -120,6 +128,11 @@ def _summary(results: dict[str, Any]) -> list[str]:
         low, high = map(number, row["interval"])
         lines.append(f"  {row['name']:<30}{number(row['value']):>5}  (95% interval {low} to {high})")
     lines += [f"  {'Chance':<30}{number(results['score']['chance']):>5}", *results["split"]["notes"], ""]
+    if diagnostic := results.get("diagnostic"):
+        lines.append(f"For {diagnostic['positive']}, at a prevalence of {diagnostic['prevalence']:.3g}:")
+        for by, row in diagnostic["by"].items():
+            lines.append(f"  By {by}: " + ", ".join(f"{name} {number(row[key])}" for key, name in MEASURES.items()))
+        lines.append("")
     lines += [f"{finding['code']}: {finding['message']}" for finding in results["findings"]]
     if passed := [check["code"] for check in results["checks"] if check["status"] == "passed"]:
         lines.append(f"Passed: {', '.join(passed)}")

@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
 INK, MUTED, FAINT, ACCENT, WARM = "#1c2733", "#5b6877", "#c9d1da", "#1766a6", "#d9730d"
@@ -51,10 +52,12 @@ class Picture:
 
     title: str
     caption: str
-    source: str
-    legend: Sequence[tuple[str, str]] = ()
-    """Names with their colours. They are set in HTML, where they wrap."""
+    svg: str
     wide: bool = False
+
+    @property
+    def source(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
 
 
 @contextmanager
@@ -73,13 +76,23 @@ def canvas(rows: int = 1, columns: int = 1, *, width: float = WIDTH, height: flo
 
 
 def picture(figure: Figure, title: str, caption: str, legend: Sequence[tuple[str, str]] = ()) -> Picture:
-    figure.tight_layout(pad=0.5)
+    """The figure as SVG. The `legend`, of names and their colours, goes under it."""
+    (width, height), room = figure.get_size_inches(), 0.0
+    if legend:
+        names = [short(name, 28) for name, _ in legend]
+        columns = max(1, int(width / (0.4 + 0.07 * max(map(len, names)))))
+        room = 0.19 * -(-len(names) // columns) + 0.08
+        figure.set_figheight(height + room)
+        dots = [Line2D([], [], color=colour, marker="o", linestyle="") for _, colour in legend]
+        figure.legend(dots, names, loc="lower left", ncols=columns, borderaxespad=0, handletextpad=0, columnspacing=0.8)
+    figure.tight_layout(pad=0.5, rect=(0, room / (height + room), 1, 1))
     figure.set_layout_engine(None)  # or saving would draw everything twice
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-    text = svg.getvalue().replace(b"'DejaVu Sans'", b"system-ui, 'Segoe UI', Helvetica, Arial")
-    source = "data:image/svg+xml;base64," + base64.b64encode(text).decode()
-    return Picture(title, caption, source, legend, wide=figure.get_figwidth() > 1.3 * WIDTH)
+    svg = io.StringIO()
+    figure.savefig(
+        svg, format="svg", dpi=170, metadata={"Date": None, "Creator": "Drawn by cirl", "Format": None, "Type": None}
+    )
+    text = svg.getvalue().replace("'DejaVu Sans'", "system-ui, 'Segoe UI', Helvetica, Arial")
+    return Picture(title, caption, text, wide=width > 1.3 * WIDTH)
 
 
 def colours(count: int) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_regressor
 
@@ -14,13 +15,16 @@ from cirl.jobs import Progress, run_jobs
 from cirl.recordings.recordings import Recordings
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
-from cirl.study.dataset import Dataset
+from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.fits.adapter import adapted
+from cirl.study.fits.curves import curve_fits
 from cirl.study.fits.plan import describe_plan, plan
 from cirl.study.fits.running import FitContext, PlannedFit, parameters_named, run_fit
 from cirl.study.provenance import as_json, fingerprint, versions
 from cirl.study.results import clinical, scores, strata
 from cirl.study.results.clinical import Screening
+from cirl.study.results.curves import curves
+from cirl.study.results.methods import methods
 from cirl.study.results.plot_data import plot_data
 from cirl.study.results.predictions import prediction_table
 from cirl.study.results.verdict import verdict, weighed
@@ -79,6 +83,7 @@ def evaluate(
     specificity: float = 0.9,
     positive: object = None,
     prevalence: float | None = None,
+    thorough: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -101,6 +106,8 @@ def evaluate(
         With two classes, the sensitivity for `positive` (by default the rarer) is given at `specificity`.
     prevalence : float, optional
         The share of positives for which PPV and NPV are given. By default that in the recordings.
+    thorough : bool
+        Draw the sensor and learning curves with the estimator itself, and not the linear baseline. It is slower.
     seed : int
         Decides the folds, and is each estimator's random state.
     jobs : int, optional
@@ -142,6 +149,9 @@ def evaluate(
         if name in _TAKEN or is_regressor(other) != dataset.regression:
             raise CirlError(f"compare[{name!r}] must be the same kind of estimator, named none of {', '.join(_TAKEN)}.")
         fits += [PlannedFit(name, "held-out", part) for part in main]
+    if len(dataset.y) >= MIN_RECORDINGS:
+        once = [part for part in main if part.repeat == 0]
+        fits += curve_fits(dataset, "model" if thorough else "linear", once[:: len(once) // 11 + 1], seed)
 
     with warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
@@ -175,12 +185,14 @@ def summarise(
         "comparisons": scores.comparisons(evidence),
         "groups": scores.group_scores(dataset, held_out),
         **strata.covariate_tables(dataset, held_out),
+        **curves(evidence),
         "split": split,
         "data": _describe_data(dataset, given),
         "settings": settings | {"data": {key: value for key, value in given.reading.items() if key != "learned"}},
         "versions": versions(),
     }
-    return Evaluation(as_json(results), prediction_table(evidence), plot_data(evidence))
+    results = as_json(results)
+    return Evaluation(results | {"methods": methods(results)}, prediction_table(evidence), plot_data(evidence))
 
 
 def _describe_data(dataset: Dataset, given: Recordings) -> dict[str, Any]:
@@ -190,6 +202,9 @@ def _describe_data(dataset: Dataset, given: Recordings) -> dict[str, Any]:
     return {
         "recordings": len(dataset.y),
         "channels": given.channels,
+        "steps": int(np.median([x.shape[1] for x in given.X])),
+        "step_seconds": given.step_seconds,
+        "baseline": given.baseline,
         "confounders": [confounder.name for confounder in dataset.confounders],
         "fingerprint": fingerprint(dataset.recordings),
         "notes": notes,

@@ -19,7 +19,9 @@ def data_pictures(results: dict, plots: dict) -> list[Picture]:
     if "humidity" in plots:
         pictures.append(_humidity_by_label(plots))
     if "label_by_group" in plots:
-        pictures.append(_label_by_group(plots, "group" if results["split"]["unit"] == "group" else "log"))
+        pictures.append(_label_by_group(plots, plots["group"]))
+    if "hours" in plots:
+        pictures.append(_label_by_time(plots))
     if "humidity" in plots and np.isfinite(plots["sensitivity"]).any():
         title = f"Each sensor's sensitivity to {plots['humidity']}"
         caption = f"How much of a sensor's response, among recordings of one label, goes with {plots['humidity']}."
@@ -110,6 +112,18 @@ def _humidity_by_label(plots: dict) -> Picture:
     name_ticks(axes, "x", plots["labels"])
     caption = "A dot a recording. Labels that do not cover the same range can be told apart without smelling."
     return picture(figure, f"Each label's {plots['humidity']}", caption)
+
+
+def _label_by_time(plots: dict) -> Picture:
+    figure, axes = canvas(height=max(drawing.HEIGHT, min(60, len(plots["labels"])) * 0.11 + 1))
+    span = np.nanmax(plots["hours"])
+    unit, scale = ("days", 1 / 24) if span > 72 else ("hours", 1) if span > 2 else ("minutes", 60)
+    axes.plot(
+        plots["hours"] * scale, plots["label"], "|", markersize=8, alpha=0.6, rasterized=len(plots["label"]) > 3000
+    )
+    axes.set(xlabel=unit, ylim=(len(plots["labels"]) - 0.5, -0.5))
+    name_ticks(axes, "y", plots["labels"])
+    return picture(figure, "Labels in time", "A mark a recording. Ideally every label is spread over the whole study.")
 
 
 def _label_by_group(plots: dict, noun: str) -> Picture:

@@ -24,7 +24,7 @@ def score_pictures(results: dict, plots: dict) -> list[Picture]:
             _calibration(results["calibration"]),
         ]
     if "roc" in plots:
-        pictures.insert(1, _roc(plots))
+        pictures.insert(1, _roc_band(results["diagnostic"]) if "diagnostic" in results else _roc(plots))
     if len(results["comparisons"]) == 1:
         return pictures
     return [*pictures, _folds(results["comparisons"], _metric(plots), pictures)]
@@ -49,7 +49,7 @@ def _folds(comparisons: list[dict], metric: str, before: list[Picture]) -> Pictu
     for at, row in enumerate(comparisons):
         colour = _MODELS.get(row["model"], (None, drawing.MUTED))[1]
         axes.scatter(np.full(scores.shape[1], at), scores[at], 22, colour, linewidths=0)
-    names = [fill(_MODELS.get(row["model"], (row["name"],))[0], 12) for row in comparisons]
+    names = [fill(_MODELS.get(row["model"], (short(row["name"]),))[0], 12) for row in comparisons]
     axes.set_xticks(range(len(names)), names)
     axes.set(ylabel=metric, xlim=(-0.4, len(names) - 0.6))
     return picture(figure, "Scores by fold", "A line joins the models' scores on one fold.")
@@ -77,6 +77,21 @@ def _roc(plots: dict) -> Picture:
     _diagonal(axes, 0, 1)
     axes.set(xlabel="false positive rate", ylabel="true positive rate")
     return picture(figure, "ROC curves", "Each class against the rest. The diagonal is chance.", names)
+
+
+def _roc_band(diagnostic: dict) -> Picture:
+    figure, axes = canvas()
+    roc, ours = diagnostic["roc"], diagnostic["by"]["recording"]
+    rates = roc["false_positive_rate"]
+    axes.fill_between(rates, *np.array(roc["band"], float).T, alpha=0.2, linewidth=0)
+    axes.plot([0, *rates], [0, *roc["sensitivity"]])
+    axes.plot(1 - ours["specificity"], ours["sensitivity"], "o", color=drawing.WARM)
+    _diagonal(axes, 0, 1)
+    axes.set(xlabel="1 – specificity", ylabel="sensitivity")
+    caption = (
+        f"For {diagnostic['positive']}, with a 95% band for the sensitivity. The dot is the model's own threshold."
+    )
+    return picture(figure, "ROC curves", caption)
 
 
 def _calibration(calibration: dict) -> Picture:

@@ -38,6 +38,12 @@ def restates_label(dataset: Dataset, factor: Factor) -> bool:
     """Whether the label can be read off this column, as from a dose or a stage. A site or a habit is never that."""
     if factor.role:
         return False
+    if dataset.regression and factor.numeric:
+        return (
+            bool(factor.values.rank().corr(pd.Series(dataset.y).rank()) ** 2 >= _RESTATES)
+            if factor.values.nunique() > 1
+            else False
+        )
     if dataset.regression:
         basis = basis_of(factor)
         left = dataset.y - basis @ (basis.T @ dataset.y)

@@ -7,7 +7,7 @@ from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, independent_labels, tie
 from cirl.study.checks.check import INSEPARABLE, Evidence, NotNeeded, NotRun, Result, check, decide, gravest, is_finding
 from cirl.study.dataset import Dataset
-from cirl.study.dataset.factors import Factor, calendar_days, groupings
+from cirl.study.dataset.factors import Factor, calendar_days, groupings, sessions
 from cirl.study.intervals import jackknife
 
 _LARGE_TIE = 0.5
@@ -19,35 +19,31 @@ _MIX = "Record every label in each session, at each site and on each device, in 
 @check("Were the labels recorded apart?", "The labels were recorded apart")
 def label_tied_to_group(evidence: Evidence) -> Result:
     dataset = evidence.dataset
-    sessions, source = _sessions(dataset), dataset.recordings.about["source"]
+    named, source = _sessions_and_days(dataset), dataset.recordings.about["source"]
     # A subject or a log is expected to hold one label, as long as each label has several.
     samples = [dataset.subjects] if dataset.subjects else []
     if 0 < dataset.units.log.max() < len(source) - 1 and (dataset.units.cut.any() or not groupings(dataset.recordings)):
         samples.append(Factor("log", source))
-    for factor in (*sessions, *samples):
+    for factor in (*named, *samples):
         if confined := _confined(dataset, factor):
             names = f"Each of {some(confined, 5)}" if len(confined) > 1 else confined[0]
             message = (
                 f"{names} comes from a single {factor.name}, so the odour and the {factor.name} cannot be told apart."
             )
             return Result("raised", message, evidence.design_fault, _MIX, {"factor": factor.name, "confined": confined})
-    if results := [result for factor in sessions if (result := _tied_to(evidence, factor))]:
+    if results := [result for factor in named if (result := _tied_to(evidence, factor))]:
         return gravest(results)
     if samples:
         return Result(
             "passed", f"No label comes from a single {samples[0].name}, and no day, site or device shows a tie."
         )
-    if sessions:
-        raise NotRun(f"Each {sessions[0].name} holds too few recordings to show a tie.")
+    if named:
+        raise NotRun(f"Each {named[0].name} holds too few recordings to show a tie.")
     raise NotRun("There are no groups to compare. Name the day, device or subject of each recording with --group.")
 
 
-def _sessions(dataset: Dataset) -> list[Factor]:
-    """The groupings other than subjects, the columns that are named like sessions, and the calendar days."""
-    found = [
-        one for one in groupings(dataset.recordings) if not (dataset.subjects and one.name == dataset.subjects.name)
-    ]
-    found += [one for one in dataset.covariates if one.role == "session" and not one.numeric]
+def _sessions_and_days(dataset: Dataset) -> list[Factor]:
+    found = sessions(dataset.recordings, dataset.subjects, dataset.covariates)
     days = calendar_days(dataset.recordings)
     # A quantity in the field moves with the weather from day to day, which is no fault.
     return [*found, days] if days and not (dataset.regression and days.codes.max() >= _MANY_DAYS) else found

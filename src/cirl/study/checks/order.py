@@ -8,7 +8,7 @@ from cirl.study.checks.association import adjusted_for, basis_of, shuffled_label
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest, is_finding
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor, calendar_days
-from cirl.study.metrics import nanmean, ratio
+from cirl.study.dataset.features import standardised
 from cirl.study.units import members
 
 _LARGE = 0.4
@@ -88,9 +88,7 @@ def _within_sessions(evidence: Evidence, start: np.ndarray, session: Factor) -> 
 
 def _changes_with_label(dataset: Dataset, start: np.ndarray, session: Factor) -> float:
     """How much of the difference between labels arrives just as the label changes: 1 for an odour, 0 for drift."""
-    features = dataset.features["sensors"]
-    features = np.nan_to_num(features - nanmean(features, 0))
-    features = ratio(features, features.std(0), 0)
+    features = standardised(dataset.features["sensors"])
     expected = dataset.label_basis @ np.linalg.lstsq(dataset.label_basis, features)[0]
     in_order = [rows[np.argsort(start[rows])] for rows in members(session.codes)]
     steps, jumps = (np.vstack([np.diff(table[rows], axis=0) for rows in in_order]) for table in (features, expected))

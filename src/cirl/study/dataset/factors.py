@@ -73,6 +73,12 @@ def covariates(recordings: Recordings) -> list[Factor]:
     return found
 
 
+def sessions(recordings: Recordings, subjects: Factor | None, covariates: list[Factor]) -> list[Factor]:
+    """The groupings other than the subjects, then the columns that are named like a day, a site or a device."""
+    found = [one for one in groupings(recordings) if not (subjects and one.name == subjects.name)]
+    return found + [one for one in covariates if one.role == "session" and not one.numeric]
+
+
 def calendar_days(recordings: Recordings) -> Factor | None:
     days = recordings.about["start"] // DAY if recordings.dated and "start" in recordings.about else pd.Series()
     return Factor("day", _text(days)) if days.nunique() > 1 else None

@@ -21,6 +21,12 @@ def window_means(values: np.ndarray, windows: int) -> np.ndarray:
     return ratio(totals, np.add.reduceat(known, starts, axis=-1, dtype=int))
 
 
+def standardised(table: np.ndarray) -> np.ndarray:
+    """Each column with mean 0 and variance 1, and 0 for what is missing."""
+    centred = np.nan_to_num(table - nanmean(table, 0))
+    return ratio(centred, centred.std(0), 0)
+
+
 def compressed(values: np.ndarray) -> np.ndarray:
     """A logarithm for large readings that is linear near zero, so that ohms and zeroed data both work."""
     return np.arcsinh(values, dtype=float)

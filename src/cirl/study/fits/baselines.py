@@ -41,6 +41,12 @@ def baseline_model(kind: str, *, regression: bool, seed: int, trees: int = 100) 
     return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), model)
 
 
+def class_means_and_covariance(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    index = np.unique(y, return_inverse=True)[1]
+    means = np.array([X[index == at].mean(0) for at in range(index.max() + 1)])
+    return means, ledoit_wolf(X - means[index], assume_centered=True)[0] + 1e-6 * np.eye(X.shape[1])
+
+
 class ShrinkageLDA(ClassifierMixin, BaseEstimator):
     """Linear discriminant analysis with equal priors and one Ledoit-Wolf estimate of the pooled covariance.
 
@@ -48,9 +54,8 @@ class ShrinkageLDA(ClassifierMixin, BaseEstimator):
     """
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "ShrinkageLDA":
-        self.classes_, index = np.unique(y, return_inverse=True)
-        means = np.array([X[index == at].mean(0) for at in range(len(self.classes_))])
-        covariance = ledoit_wolf(X - means[index], assume_centered=True)[0] + 1e-6 * np.eye(X.shape[1])
+        self.classes_ = np.unique(y)
+        means, covariance = class_means_and_covariance(X, y)
         self.coef_ = np.linalg.solve(covariance, means.T)
         self.intercept_ = -0.5 * np.sum(means.T * self.coef_, axis=0)
         return self

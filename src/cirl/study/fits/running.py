@@ -1,6 +1,6 @@
 """One fit on one split: the unit of work of every study."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ class PlannedFit(NamedTuple):
     """For a baseline model, a key of `Dataset.features`."""
     explain: int = 0
     """How many test recordings to disturb, to learn which sensors and moments matter."""
+    sensors: tuple[int, ...] = ()
+    """The only sensors to read, if not all."""
 
 
 @dataclass
@@ -90,7 +92,13 @@ def run_fit(context: FitContext, fit: PlannedFit) -> FitResult | CirlError:
         trees = 100 if fit.reads == "sensors" else 30
         model = baseline_model(fit.model, regression=dataset.regression, seed=context.seed + repeat, trees=trees)
         features = dataset.features[fit.reads]
+        if fit.sensors:
+            features = features.reshape(len(features), len(dataset.recordings.X[0]), -1)[:, fit.sensors]
+            features = features.reshape(len(features), -1)
         return FitResult(fit, baseline_predictions(model, features[train], y, features[test]))
+    if fit.sensors:
+        fewer = [x[list(fit.sensors)] for x in dataset.recordings.X]
+        dataset = replace(dataset, recordings=replace(dataset.recordings, X=fewer))
     try:
         estimator = context.estimators[fit.model]
         seeds = dict.fromkeys(parameters_named(estimator, "random_state"), context.seed + repeat)

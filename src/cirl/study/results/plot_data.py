@@ -8,10 +8,12 @@ from sklearn.metrics import roc_curve
 
 from cirl.study.checks.check import Evidence
 from cirl.study.dataset import Dataset, natural_order
+from cirl.study.dataset.factors import sessions
 from cirl.study.dataset.features import as_trace, response, window_means
 from cirl.study.fits.running import Predictions
 from cirl.study.metrics import nanmean, ratio
 from cirl.study.probes import residuals
+from cirl.study.results.projections import projections
 from cirl.study.results.scores import group_names
 from cirl.study.units import members
 
@@ -27,12 +29,21 @@ def plot_data(evidence: Evidence) -> dict[str, Any]:
     found = {
         "labels": names,
         "classes": [str(name) for name in dataset.classes],
+        "label": label,
+        "recordings": list(dataset.recordings.about["recording"]),
+        **projections(dataset, max((one.fit.split for one in predictions.results), key=lambda split: len(split.train))),
         "traces": _traces(dataset, label),
         **_model(dataset, predictions, label),
     }
-    if dataset.units.kind != "recording":
-        groups = group_names(dataset)
+    if session := next(iter(sessions(dataset.recordings, dataset.subjects, dataset.covariates)), None):
+        groups, found["group"] = session.values.fillna("(none)").to_numpy(), session.name
         found["label_by_group"] = pd.crosstab(label, groups)[natural_order(groups)]
+    elif dataset.units.kind not in ("recording", "group"):
+        groups, found["group"] = group_names(dataset), "log"
+        found["label_by_group"] = pd.crosstab(label, groups)[natural_order(groups)]
+    start = dataset.recordings.about.get("start")
+    if start is not None and start.nunique() > 2 and (dataset.recordings.dated or dataset.units.log.max() == 0):
+        found["hours"] = (start - start.min()).to_numpy(float) / 3600
     if dataset.humidity:
         level = dataset.humidity.level
         found["humidity"] = dataset.humidity.name

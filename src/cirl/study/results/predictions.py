@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.study.checks.check import Evidence, NotRun
+from cirl.study.fits.curves import LEARNING, SENSORS
 
 
 def prediction_table(evidence: Evidence) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def prediction_table(evidence: Evidence) -> pd.DataFrame:
         names = [f"p_{name}" for name in dataset.classes]
         table = pd.concat([table, pd.DataFrame(held_out.probabilities, table.index, names)], axis=1)
     for model, purpose in dict.fromkeys((fit.model, fit.purpose) for fit in evidence.fits):
-        if (model, purpose) != ("model", "held-out"):
+        if (model, purpose) != ("model", "held-out") and not purpose.startswith((SENSORS, LEARNING)):
             with suppress(NotRun):
                 table[model if purpose == "held-out" else f"{model}:{purpose}"] = column(model, purpose)["prediction"]
 

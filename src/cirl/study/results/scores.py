@@ -93,21 +93,26 @@ def group_names(dataset: Dataset) -> np.ndarray:
     return np.array(["(none)" if pd.isna(name) else str(name) for name in column], object)
 
 
-def comparisons(evidence: Evidence) -> list[dict]:
-    """The model, then each comparator with its paired test against the model."""
-    dataset = evidence.dataset
+def model_name(dataset: Dataset, model: str) -> str:
+    linear = "Ridge regression" if dataset.regression else "Shrinkage LDA"
     names = {
         "model": "This model",
         "plain": "The same, without invariance",
-        "linear": "Ridge regression" if dataset.regression else "Shrinkage LDA",
+        "linear": linear,
         "forest": "Random forest",
     }
+    return names.get(model, model)
+
+
+def comparisons(evidence: Evidence) -> list[dict]:
+    """The model, then each comparator with its paired test against the model."""
+    dataset = evidence.dataset
     found: list[dict] = []
     for model in dict.fromkeys(fit.model for fit in evidence.fits if fit.purpose == "held-out"):
         predictions = evidence.of(model)
         folds = [dataset.fold_score(one.fit.split.test, one.predicted) for one in predictions.results]
         found.append(
-            {"model": model, "name": names.get(model, model), **main_score(dataset, predictions), "folds": folds}
+            {"model": model, "name": model_name(dataset, model), **main_score(dataset, predictions), "folds": folds}
         )
         if model != "model":
             splits = [result.fit.split for result in predictions.results]

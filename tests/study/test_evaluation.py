@@ -86,7 +86,7 @@ AWKWARD = {
     "a day a class": (lambda make: make(n=30, groups=2, pure=True), "never seen their class"),
     "one group": (lambda make: make(n=30, groups=1), "With no groups"),
     "a log a class": (lambda make: make(n=60, groups=2, pure=True, logs=True), "blocks of time"),
-    "ragged, with gaps": (lambda make: ragged_with_gaps(make(n=45, groups=3)), "each group (3) whole"),
+    "ragged, with gaps": (lambda make: ragged_with_gaps(make(n=45, groups=3)), "held out by group (3)"),
     "some unlabelled": (lambda make: changed(make(n=30), label=["a", "b", None] * 10), "10 recordings have no label"),
     "some ungrouped": (lambda make: changed(make(n=30), group=["a", "b", None] * 10), "(none)"),
     "numbers for classes": (lambda make: changed(make(n=30), label=[10, 5] * 15), '"positive": "10"'),

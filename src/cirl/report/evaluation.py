@@ -71,7 +71,7 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
 
 
 def replaceable_extras(folder: Path, wanted: Iterable[str] = ("methods.txt",)) -> set[str]:
-    """The figures, tables and methods that an earlier report wrote here. One that was edited since is never replaced."""
+    """The figures, tables and methods that an earlier report wrote here. One edited since is never replaced."""
     try:
         listed = dict(json.loads((folder / "results.json").read_bytes())["files"])
     except (OSError, ValueError, KeyError, TypeError):

@@ -32,7 +32,7 @@ def _projection(plots: dict, projection: dict, axis: str, channels: list[str], t
     names = [f"{axis}{at + 1} ({share:.0%})" for at, share in enumerate(projection["shares"])]
     if len(names) == 1:  # two classes have one discriminant, so each gets a row
         scores = np.column_stack([scores, label + np.random.default_rng(0).uniform(-0.3, 0.3, len(label))])
-        left.set_yticks([])
+        drawing.name_ticks(left, "y", plots["labels"])
         _loading_bars(right, loadings[:, 0], channels)
     else:
         left.set_ylabel(names[1])
@@ -48,6 +48,7 @@ def _projection(plots: dict, projection: dict, axis: str, channels: list[str], t
                 *dots, "o", color=colour, markersize=size, markeredgewidth=0, alpha=alpha, rasterized=len(label) > 3000
             )
     left.set(xlabel=names[0], title="scores")
+    right.locator_params("x", nbins=5)
     right.set(xlabel=f"{axis}1", title="loadings")
     return picture(figure, title, caption, legend(plots))
 
@@ -70,4 +71,4 @@ def _loading_arrows(axes: Axes, loadings: np.ndarray, channels: list[str]) -> No
             named.append(loadings[at])
             side = "left" if loadings[at, 0] > 0 else "right"
             x, y = loadings[at]
-            axes.text(x, y, f" {short(channels[at], 12)} ", size=8, ha=side, va="center", in_layout=False)
+            axes.text(x, y, f"\xa0\xa0{short(channels[at], 12)}\xa0\xa0", size=8, ha=side, va="center", in_layout=False)

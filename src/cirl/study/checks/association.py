@@ -12,7 +12,6 @@ from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor
 from cirl.study.metrics import ratio
 from cirl.study.probes import label_basis, residuals
-from cirl.study.units import numbered
 
 DRAWS = 199
 _KEPT = 0.4
@@ -57,14 +56,15 @@ def shuffled_labels(y: np.ndarray, together: np.ndarray) -> np.ndarray:
 
 def tie(dataset: Dataset, basis: Any, together: np.ndarray) -> Tie:
     """The squared canonical correlation of the label and the basis, adjusted and tested by permutation."""
+    transposed = basis.T
 
     def correlation(y: np.ndarray) -> float:
         if dataset.regression:
-            return float(np.sum((basis.T @ stats.zscore(y)) ** 2) / len(y))
-        classes = numbered(y)
-        indicators = np.eye(classes.max() + 1)[classes] / np.sqrt(np.bincount(classes))
+            return float(np.sum((transposed @ (y - y.mean())) ** 2) / y.var() / len(y))
+        indicators = np.eye(len(dataset.classes))[y]
         # The first pair of axes is the constant on both sides.
-        return float(np.append(np.linalg.svdvals(basis.T @ indicators), 0)[1] ** 2)
+        table = ratio(transposed @ indicators, np.sqrt(indicators.sum(0)), 0)
+        return float(np.append(np.linalg.svdvals(table), 0)[1] ** 2)
 
     observed, null = correlation(dataset.y), np.array([correlation(y) for y in shuffled_labels(dataset.y, together)])
     mean, variance = null.mean(), null.var()

@@ -45,15 +45,18 @@ def is_finding(effect: float, large: float, p: float) -> bool:
 def decide(
     effect: float, large: float, p: float, measured: str, next_step: str, figures: dict, allows: Level = "caution"
 ) -> Result:
-    """A finding needs an effect that is both large and beyond chance. A large one that may be chance is undecided."""
+    """A finding needs an effect that is both large and beyond chance. One that may well be so is undecided."""
     figures = figures | {"p": p}
     if is_finding(effect, large, p):
         return Result("raised", measured, allows, next_step, figures)
-    if effect < large:
+    if allows == "sound" or effect < large * (1 if p <= 0.05 else 2):
         return Result("passed", measured, figures=figures)
+    return undecided(measured, p, "caution", figures)
+
+
+def undecided(measured: str, p: float, allows: Level, figures: dict) -> Result:
     reason = f"{measured} There are too few recordings or groups to say whether that is chance (p = {p:.2f})."
-    suspicious = allows != "sound" and (p <= 0.05 or effect >= 2 * large)
-    return Result("not run", reason, "caution" if suspicious else "sound", figures=figures)
+    return Result("not run", reason, allows, figures=figures)
 
 
 def gravest(results: Iterable[Result]) -> Result:

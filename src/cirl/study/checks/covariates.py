@@ -9,7 +9,7 @@ from cirl.study.checks.association import adjusted_for, basis_of, independent_la
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor
-from cirl.study.fits.baselines import baseline_model, baseline_predictions, one_at_a_time
+from cirl.study.fits.baselines import baseline_predictions, one_at_a_time
 from cirl.study.splits import deal, partition_splits
 
 _LARGE = 0.1
@@ -118,8 +118,7 @@ def _held_out_whole(evidence: Evidence, factor: Factor) -> Result | None:
     for unit in (dataset.units.unit, factor.codes):
         predicted = np.empty_like(dataset.y)
         for train, test, *_ in partition_splits(deal(unit, dataset.strata, 5, 0)):
-            model = baseline_model("linear", regression=dataset.regression, seed=0)
-            predicted[test] = baseline_predictions(model, features[train], dataset.y[train], features[test])
+            predicted[test] = baseline_predictions("linear", features[train], dataset.y[train], features[test])
         scores.append(dataset.score(rows, predicted))
     parted, whole = scores
     if parted - whole < _LARGE:

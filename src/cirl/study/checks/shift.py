@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding
+from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding, undecided
 from cirl.study.fits.shifts import purpose_of, sides
 
 _LARGE = 0.1
@@ -44,7 +44,10 @@ def fails_under_shift(evidence: Evidence) -> Result:
     if result.status == "passed" and all(fall["before"] < fall["chance"] + _LARGE for fall in falls.values()):
         reason = "The score is near chance even before the shift, so it has nowhere to fall."
         return Result("not run", reason, "caution", figures=result.figures)
-    return evidence.if_separable(result)
+    result = evidence.if_separable(result)
+    if result.status == "passed" and falls[worst]["fall"] >= _LARGE:  # no evidence of a fault, but no pass either
+        return undecided(result.message, falls[worst]["p"], "sound", result.figures)
+    return result
 
 
 def _fall(evidence: Evidence, model: str, shift: str, side: np.ndarray) -> dict[str, float]:

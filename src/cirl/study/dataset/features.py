@@ -21,10 +21,12 @@ def window_means(values: np.ndarray, windows: int) -> np.ndarray:
     return ratio(totals, np.add.reduceat(known, starts, axis=-1, dtype=int))
 
 
-def standardised(table: np.ndarray) -> np.ndarray:
-    """Each column with mean 0 and variance 1, and 0 for what is missing."""
-    centred = np.nan_to_num(table - nanmean(table, 0))
-    return ratio(centred, centred.std(0), 0)
+def standardised(table: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
+    """Each column less its mean and over its spread, or those of `like`. What is missing or constant becomes 0."""
+    like = table if like is None else like
+    mean = np.nan_to_num(nanmean(like, 0))
+    spread = np.nan_to_num(like - mean).std(0)
+    return ratio(np.nan_to_num(table - mean), spread * (spread > 1e-12 * abs(mean)), 0)
 
 
 def compressed(values: np.ndarray) -> np.ndarray:

@@ -9,10 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ledoit_wolf
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+
+from cirl.study.dataset.features import standardised
 
 _LOCK = threading.RLock()
 
@@ -25,20 +24,19 @@ def one_at_a_time() -> Iterator[None]:
         yield
 
 
-def baseline_predictions(model: Pipeline, train: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
-    with one_at_a_time():
-        return model.fit(train, y).predict(test)
-
-
-def baseline_model(kind: str, *, regression: bool, seed: int, trees: int = 100) -> Pipeline:
-    """`linear` or `forest`, for a table of features that may hold NaN."""
+def baseline_predictions(
+    kind: str, train: np.ndarray, y: np.ndarray, test: np.ndarray, *, seed: int = 0, trees: int = 100
+) -> np.ndarray:
+    """Of a `linear` model or a `forest`, for features that may hold NaN. `y` is floats for a quantity."""
+    train, test, regression = standardised(train), standardised(test, like=train), y.dtype.kind == "f"
     if kind == "linear":
-        model = RidgeCV(np.logspace(-4, 4, 17)) if regression else ShrinkageLDA()
-    elif regression:
-        model = RandomForestRegressor(trees, max_features="sqrt", random_state=seed)
+        return (RidgeCV(np.logspace(-4, 4, 17)) if regression else ShrinkageLDA()).fit(train, y).predict(test)
+    if regression:
+        forest = RandomForestRegressor(trees, max_features="sqrt", random_state=seed)
     else:
-        model = RandomForestClassifier(trees, class_weight="balanced", random_state=seed)
-    return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), model)
+        forest = RandomForestClassifier(trees, class_weight="balanced", random_state=seed)
+    with one_at_a_time():
+        return forest.fit(train, y).predict(test)
 
 
 def class_means_and_covariance(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

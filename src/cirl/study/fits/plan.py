@@ -76,9 +76,9 @@ def describe_plan(dataset: Dataset, fits: list[PlannedFit], scheme: Scheme, fold
         "forward": f"{made} periods, each tested by a model of those before it",
     }[scheme] + (f", {repeats} times over" if repeats > 1 else "")
     if (named := groupings(dataset.recordings)) and not units.cut.any():
-        how += f", keeping each {' and '.join(f'{one.name} ({one.codes.max() + 1})' for one in named)} whole"
+        how += f", held out by {' and '.join(f'{one.name} ({one.codes.max() + 1})' for one in named)}"
     elif units.kind == "log":
-        how += f", keeping each log ({units.count}) whole"
+        how += f", held out by log ({units.count})"
 
     notes = []
     if scheme != "leave-one-group-out" and made < folds:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from cirl.errors import CirlError
 from cirl.study.dataset import Dataset
-from cirl.study.fits.baselines import baseline_model, baseline_predictions
+from cirl.study.fits.baselines import baseline_predictions
 from cirl.study.fits.importance import importance
 from cirl.study.splits import Split
 
@@ -90,12 +89,14 @@ def run_fit(context: FitContext, fit: PlannedFit) -> FitResult | CirlError:
         return FitResult(fit, np.full(len(test), y[0]), certain)
     if fit.model not in context.estimators:
         trees = 100 if fit.reads == "sensors" else 30
-        model = baseline_model(fit.model, regression=dataset.regression, seed=context.seed + repeat, trees=trees)
         features = dataset.features[fit.reads]
         if fit.sensors:
             features = features.reshape(len(features), len(dataset.recordings.X[0]), -1)[:, fit.sensors]
             features = features.reshape(len(features), -1)
-        return FitResult(fit, baseline_predictions(model, features[train], y, features[test]))
+        said = baseline_predictions(
+            fit.model, features[train], y, features[test], seed=context.seed + repeat, trees=trees
+        )
+        return FitResult(fit, said)
     if fit.sensors:
         fewer = [x[list(fit.sensors)] for x in dataset.recordings.X]
         dataset = replace(dataset, recordings=replace(dataset.recordings, X=fewer))
@@ -146,7 +147,8 @@ def answers(model: Any, dataset: Dataset, X: list[np.ndarray], *, named: bool = 
 
 
 def _positions(dataset: Dataset, labels: np.ndarray) -> np.ndarray:
-    return pd.Index(map(str, np.array(dataset.classes))).get_indexer([str(label) for label in labels])
+    position = {str(name): at for at, name in enumerate(np.array(dataset.classes))}
+    return np.array([position[str(label)] for label in labels])
 
 
 def parameters_named(estimator: BaseEstimator, name: str) -> dict[str, Any]:

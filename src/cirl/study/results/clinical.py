@@ -76,11 +76,8 @@ def diagnostic_scores(dataset: Dataset, predictions: Predictions, screening: Scr
         }
     if classes == 2:
         each, positive = by["recording"], str(dataset.classes[screening.positive])
-        sick, evidence = each.truth == screening.positive, each.probabilities[:, screening.positive]
-        wanted = np.append(1 - _FALSE_POSITIVE_RATES, screening.specificity)
-        caught = jackknife(lambda kept: metrics.sensitivity_at(sick[kept], evidence[kept], wanted), each.unit)
-        band = share_interval(caught, trials[screening.positive])
-        point = {"specificity": screening.specificity, "sensitivity": caught.value[-1], "interval": band[-1]}
+        roc = _roc_with_band(each, screening.positive, np.append(1 - _FALSE_POSITIVE_RATES, screening.specificity))
+        point = {"specificity": screening.specificity, "sensitivity": roc[-1, 0], "interval": roc[-1, 1:]}
         prevalence = screening.prevalence or float(np.mean(by.get("subject", each).truth == screening.positive))
         found["operating_point"] = {"positive": positive, **point}
         found["diagnostic"] = {
@@ -89,7 +86,7 @@ def diagnostic_scores(dataset: Dataset, predictions: Predictions, screening: Scr
             "prevalence_stated": screening.prevalence is not None,
             "thresholds": [result.threshold for result in predictions.results if result.threshold is not None],
             "by": {name: _measures(answers, screening.positive, prevalence) for name, answers in by.items()},
-            "roc": {"false_positive_rate": _FALSE_POSITIVE_RATES, "sensitivity": caught.value[:-1], "band": band[:-1]},
+            "roc": {"false_positive_rate": _FALSE_POSITIVE_RATES, "sensitivity": roc[:-1, 0], "band": roc[:-1, 1:]},
         }
     return found
 
@@ -109,6 +106,27 @@ def subject_answers(dataset: Dataset, predictions: Predictions) -> pd.DataFrame 
         recordings=votes.sum(axis=1).astype(int),
         unit=pd.Series(dataset.units.unit[rows]).groupby(by).first(),
     ).reset_index()
+
+
+def _roc_with_band(answers: _Answers, positive: int, specificities: np.ndarray) -> np.ndarray:
+    """The sensitivity at each specificity, with its 95% limits.
+
+    A jackknife fails for a quantile, so it is run at fixed thresholds, and the doubt about the threshold is added.
+    """
+    sick, evidence = answers.truth == positive, answers.probabilities[:, positive]
+    if sick.all() or not sick.any():
+        return np.full((len(specificities), 3), np.nan)
+    thresholds = np.quantile(evidence[~sick], specificities, method="inverted_cdf")
+    above = evidence[:, None] > np.where(specificities > 0, thresholds, -np.inf)
+
+    def rates(right: np.ndarray, among: np.ndarray, trials: float) -> np.ndarray:
+        estimate = jackknife(lambda kept: metrics.nanmean(right[kept & among], 0), answers.unit)
+        return np.column_stack([estimate.value, share_interval(estimate, trials)])
+
+    caught, cleared = rates(above, sick, answers.trials[positive]), rates(~above, ~sick, answers.trials[1 - positive])
+    moved = metrics.sensitivity_at(sick, evidence, cleared[:, [0, 2, 1]])
+    spread = np.hypot(caught - caught[:, :1], moved - moved[:, :1])
+    return np.clip(caught[:, :1] + np.array([0, -1, 1]) * spread, 0, 1)
 
 
 def _measures(answers: _Answers, positive: int, prevalence: float) -> dict:

@@ -52,7 +52,7 @@ def _sensor_selection(dataset: Dataset, points: dict[str, Predictions], whole: P
             "smallest": None,
             "text": "It is near chance with all the sensors, so none can be chosen.",
         }
-    best = next(point for point in curve if point["value"] >= curve[-1]["value"] - _AS_GOOD)
+    best = next(point for point in curve if point["value"] >= max(one["value"] for one in curve) - _AS_GOOD)
     if best is curve[-1]:
         return {
             "curve": curve,
@@ -62,9 +62,9 @@ def _sensor_selection(dataset: Dataset, points: dict[str, Predictions], whole: P
     folds = [one.fit.sensors for one in by_size[best["sensors"]].results]
     agreement = np.mean(np.isin(folds, ranking[: best["sensors"]]))
     text = (
-        f"{best['sensors']} of the {len(names)} sensors score {best['value']:z.2f}, against "
-        f"{curve[-1]['value']:z.2f} for all. Chosen on all the recordings, they are {', '.join(best['names'])}; "
-        f"{agreement:.0%} of the folds' choices agree."
+        f"An array of {best['sensors']} scores {best['value']:z.2f}, against "
+        f"{curve[-1]['value']:z.2f} for all {len(names)}. Chosen on all the data, it is "
+        f"{', '.join(best['names'])}; {agreement:.0%} of the folds' choices agree."
     )
     return {"curve": curve, "smallest": best | {"agreement": agreement}, "text": text}
 
@@ -97,5 +97,11 @@ def _learning_curve(dataset: Dataset, points: dict[str, Predictions], whole: Pre
         helps, advice = "recordings", "More recordings are likely to help."
     else:
         helps, advice = "neither", "The score has levelled off, so more of the same is unlikely to help."
-    changes = " and ".join(f"half of the {kind} changes the score by {-gain:+z.2f}" for kind, gain in gains.items())
-    return {"curve": curve, "group": group, "gains": gains, "helps": helps, "text": f"{advice} Training on {changes}."}
+    changes = " and ".join(f"{-gain:+z.2f} with half of the {kind}" for kind, gain in gains.items())
+    return {
+        "curve": curve,
+        "group": group,
+        "gains": gains,
+        "helps": helps,
+        "text": f"{advice} The score changes by {changes}.",
+    }

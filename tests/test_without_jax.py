@@ -55,6 +55,7 @@ def test_the_default_path_runs_and_the_rest_says_what_it_lacks(tmp_path):
         ["tune", *data, "--trials", "1", "--out", "tuned"],
     ]
     refused = [
+        ["train", *data, "--preset", "paper", "--out", "paper.cirl"],
         ["export", "nose.cirl", "--c", "c"],
         ["reproduce", "--out", "study"],
     ]

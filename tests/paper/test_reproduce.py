@@ -15,6 +15,7 @@ from cirl.paper.claims import claims
 from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, FitKey
 from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import tables
+from cirl.study.provenance import as_json
 from cirl.workflow import ModelSettings
 
 HOSTILE = "=1+<script>alert(1)</script>"
@@ -171,7 +172,7 @@ def test_a_finished_study_fits_nothing_again(recordings, studied, monkeypatch):
 
 def test_the_command_simulates_the_three_experiments(tmp_path, monkeypatch, capsys):
     def guess(experiments, job):
-        return staged(experiments, {})[FitKey(job.experiment, CIRL, job.fold)]
+        return as_json(staged(experiments, {})[FitKey(job.experiment, CIRL, job.fold)])
 
     monkeypatch.setattr(reproduction, "run_fit", guess)
     assert main(["reproduce", "--quick", "--out", str(tmp_path)]) == 0

@@ -111,9 +111,11 @@ def test_validation_keeps_groups_whole(tiny):
     assert all(not set(tiny.groups[split.train]) & set(tiny.groups[split.test]) for split in objective.splits)
 
 
-@pytest.mark.parametrize(("settings", "whole", "pruned"), [(ONE_VIEW, 4, 2), ({"preset": "paper"}, 12, 10)])
+@pytest.mark.parametrize(
+    ("settings", "whole", "pruned"), [(ONE_VIEW, 4, 2), ({"preset": "paper", "max_epochs": 12}, 12, 10)]
+)
 def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, whole, pruned):
-    estimator = build(tiny, ModelSettings(**settings, invariant=False, max_epochs=12))
+    estimator = build(tiny, ModelSettings(**settings, invariant=False))
     objective = Objective.of(estimator, Dataset.of(tiny, regression=False), 0)
     free = run_after(objective)
     assert (len(free["curve"]), free["pruned"]) == (whole, False)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from cirl.model.settings import Settings
 from cirl.paper.protocol import Fold, FoldedDataset
 from cirl.study.fits.running import answers, fit_on
 from cirl.study.probes import probe_score, residuals
@@ -59,7 +60,8 @@ def run_fit(experiments: dict[str, FoldedDataset], task: FoldTask) -> dict[str, 
         training = {"epoch": kept + 1, "reconstruction_loss": history["reconstruction"][kept]}
         training |= {"adversary_mse": history["confounder"][kept]} if model.invariant else {}
     else:  # the default preset needs no validation fold, so it trains on that too
-        model, training = fit_on(experiment.estimator, task.settings, dataset, np.union1d(*fold[:2])), {}
+        settings = task.settings | {"max_epochs": Settings().max_epochs}
+        model, training = fit_on(experiment.estimator, settings, dataset, np.union1d(*fold[:2])), {}
     measures = training | _probes(model, experiment, fold)
     probabilities = answers(model, dataset, dataset.recordings.take(fold.test).X)
     return as_json({"probabilities": probabilities, "measures": measures, "epochs": epochs})

@@ -44,6 +44,7 @@ class FoldedDataset:
         estimator = build(recordings, settings)
         if is_regressor(estimator):
             raise CirlError("The paper's tables are of classes, and these labels are quantities. Use `cirl evaluate`.")
+        estimator.set_params(priors="equal")  # the most probable class is then the one that `predict` gives
         dataset = Dataset.of(recordings, regression=False, folds=FOLDS)
         return cls(estimator, dataset, _folds(dataset, settings.seed), *_probed(dataset))
 

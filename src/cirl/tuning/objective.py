@@ -74,6 +74,8 @@ class Objective(NamedTuple):
 
     def _by_fold(self, settings: dict[str, Any], report: Report) -> None:
         dataset, rows, predicted = self.dataset, [], []
+        if not dataset.regression and self.estimator.priors is None:
+            settings = settings | {"priors": "equal"}  # the most probable class is then the one that `predict` gives
         for train, validation, *_ in self.splits:
             stop_if_cancelled()
             model = fit_on(self.estimator, settings, dataset, train)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cirl.errors import require_jax
 from cirl.model.arrays import Weights, chunks, in_chunks, inverse_or_zero, present_mean, split_missing
 from cirl.model.confounders.encoding import as_matrix, is_category
 from cirl.model.family import Encoder, HeldOut, Learned, Readout
@@ -62,6 +63,7 @@ def descend(
     on_epoch: Callable[[Weights, dict[str, float]], None] | None = None,
 ) -> tuple[Weights, dict[str, np.ndarray]]:
     """Run the training loop from these weights."""
+    require_jax("Training the paper's network")
     from cirl.model.neural.losses import Batch  # JAX is slow to import, and only gradient descent needs it
     from cirl.model.neural.training import Schedule, train
 
@@ -78,14 +80,18 @@ def descend(
 
 
 def _adversary_targets(data: TrainingSet, seen: np.ndarray, invariant: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Traces (recordings, steps, traces) and other values (recordings, values), standardised on the `seen` rows."""
+    """Traces (recordings, steps, traces) and other values (recordings, values).
+
+    Each is centred on the `seen` rows' mean at every step, and scaled so that guessing that mean has an error of 1.
+    The course that all traces share would otherwise make up most of the loss, and says nothing of the code.
+    """
     steps = data.raw.shape[2]
     traces: list[Any] = [np.empty((len(seen), steps, 0))]
     values: list[Any] = [np.empty((len(seen), 0))]
     for name, cells in data.columns.items() if invariant else ():
         matrix = data.encoded[name] if is_category(cells) else as_matrix(cells, steps)
         known, present = split_missing(matrix[seen])
-        mean = present_mean(known, present, (0, 1))
+        mean = present_mean(known, present, 0)
         spread = np.sqrt(present_mean((known - mean) ** 2 * present, present, (0, 1)))
         standard = (matrix - mean) * inverse_or_zero(spread)
         if is_category(cells) or matrix.shape[1] == 1:

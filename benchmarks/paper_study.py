@@ -23,7 +23,7 @@ from cirl.study.paired import paired_test
 from cirl.tuning.estimator import as_recordings
 from cirl.workflow import ModelSettings
 
-FAINT, TIE = 0.15, 0.85
+FAINT, TIE = 0.2, 0.85
 SIMULATED = {
     "acetone": {"experiment": "acetone"},
     "ketosis": {"experiment": "ketosis"},

@@ -179,8 +179,8 @@ def test_the_command_simulates_the_three_experiments(tmp_path, monkeypatch, caps
     assert "simulated" in capsys.readouterr().out
     results = json.loads((tmp_path / "results.json").read_text())
     assert [each["recordings"] for each in results["experiments"].values()] == [385, 168, 361]
-    for name, paper in (("table5", published.MANY_CLASSES), ("table6", published.TWO_CLASSES)):
-        assert len(pd.DataFrame(results[name]).dropna(subset=["f1", f"{PAPER}f1"])) == len(paper)
+    for name in ("table5", "table6"):
+        assert len(pd.DataFrame(results[name]).dropna(subset=["f1", f"{PAPER}f1"])) == len(published.table(name))
 
 
 def test_data_that_the_protocol_cannot_use_is_refused(make):

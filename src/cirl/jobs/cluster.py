@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -39,10 +40,9 @@ class Cluster:
         """Call `ended(position, result)` for each task. One whose worker dies is run again on another."""
         try:
             data = self._send(shared)
-            pending = {
-                self._client.submit(_checked, version("cirl"), work, data, _Sealed(task), pure=False, priority=-at): at
-                for at, task in enumerate(tasks)
-            }
+            # Bound in a partial, since Dask would search an argument's tuples and lists for keys of its own.
+            calls = (partial(_checked, version("cirl"), work, task) for task in tasks)
+            pending = {self._client.submit(call, data, pure=False, priority=-at): at for at, call in enumerate(calls)}
             while pending:
                 for future in self._wait(list(pending)):
                     ended(pending.pop(future), future.result())
@@ -83,14 +83,7 @@ class Cluster:
         )
 
 
-class _Sealed:
-    """Dask would otherwise search a task's tuples and lists for keys and calls of its own."""
-
-    def __init__(self, content: object) -> None:
-        self.content = content
-
-
-def _checked(wanted: str, work: Callable, shared: object, task: _Sealed) -> object:
+def _checked(wanted: str, work: Callable, task: object, shared: object) -> object:
     if version("cirl") != wanted:
         raise ImportError(f"a worker has cirl {version('cirl')}")
-    return work(shared, task.content)
+    return work(shared, task)

@@ -23,12 +23,13 @@ _CURVES = ["epoch", "reconstruction", "task", "confounder", "validation_score", 
 def tables(experiments: dict[str, FoldedDataset], outcomes: Outcomes) -> dict[str, pd.DataFrame]:
     folds = _by_fold(experiments, outcomes)
     main = folds[folds["model"].isin(_MODELS)]
-    found = {"table4": _beside(_over_folds(main, ["experiment", "model"], PROBED), published.PROBES)}
+    ours = {"table4": _over_folds(main, ["experiment", "model"], PROBED)}
     classes = _by_class(experiments, outcomes)
     two = classes["experiment"].map(lambda name: len(experiments[name].dataset.classes) == 2)
-    for name, rows, paper in (("table5", ~two, published.MANY_CLASSES), ("table6", two, published.TWO_CLASSES)):
+    for name, rows in (("table5", ~two), ("table6", two)):
         if rows.any():
-            found[name] = _beside(_over_folds(classes[rows], ["experiment", "class", "model"], SCORES), paper)
+            ours[name] = _over_folds(classes[rows], ["experiment", "class", "model"], SCORES)
+    ours["table7"] = _over_folds(main, ["experiment", "model"], ["macro_f1"])
     tests = [
         {"experiment": name, "model": model, "against": other}
         | compare(experiments, folds, name, "macro_f1", model, other)._asdict()
@@ -45,8 +46,7 @@ def tables(experiments: dict[str, FoldedDataset], outcomes: Outcomes) -> dict[st
         .astype({"epoch": int})
         for name in experiments
     ]
-    return found | {
-        "table7": _beside(_over_folds(main, ["experiment", "model"], ["macro_f1"]), published.ABLATION),
+    return {name: _beside(table, published.table(name)) for name, table in ours.items()} | {
         "tests": pd.DataFrame(tests),
         "sweep": _over_folds(sweep.merge(folds), ["experiment", "weight", "value"], SWEPT),
         "figure5": pd.concat(curves, keys=experiments, names=["experiment"]).reset_index(0).reset_index(drop=True),

@@ -43,10 +43,7 @@ class SearchSpace:
             raise CirlError(f"Only a CIRLClassifier or a CIRLRegressor can be tuned, not {type(estimator).__name__}.")
         settings = Settings.checked({name: given[name] for name in Settings.model_fields})
         held = {*fixed, *settings.model_dump(exclude_defaults=True), *(() if settings.invariant else _LOSS_WEIGHTS)}
-        untuned = settings.model_dump() | {
-            "learning_rate": settings.rate,
-            "adversary_weight": settings.adversary_strength,
-        }
+        untuned = given | {"learning_rate": settings.rate, "adversary_weight": settings.adversary_strength}
         free: dict[str, BaseDistribution] = {
             name: bounds for name, bounds in _RANGES[settings.preset].items() if name not in held
         }

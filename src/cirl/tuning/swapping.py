@@ -3,6 +3,7 @@
 import numpy as np
 
 from cirl.model.confounders.encoding import ConfounderEncoder
+from cirl.model.ridge import ridge
 from cirl.study.dataset import Dataset
 from cirl.study.probes import residuals
 
@@ -22,7 +23,7 @@ def swapped_score(dataset: Dataset, rows: np.ndarray, predicted: np.ndarray) -> 
         confounder = dataset.recordings.confounders.iloc[rows]
         values = np.nan_to_num(ConfounderEncoder().fit(confounder).transform(confounder))
         values = np.hstack([values, _soft_steps(values, dataset.label_basis[rows])])
-        response = values @ _slopes(residuals(values, dataset.label_basis[rows]), outputs)
+        response = values @ ridge(residuals(values, dataset.label_basis[rows]), outputs, 1 / len(rows)).weight
     rng = np.random.default_rng(0)
     swapped = np.concatenate([outputs - response + rng.permutation(response) for _ in range(_SWAPS)])
     return dataset.fold_score(np.tile(rows, _SWAPS), swapped[:, 0] if dataset.regression else swapped.argmax(axis=1))
@@ -33,10 +34,6 @@ def _soft_steps(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
     A straight line misses a model whose answers jump at a humidity between two labels, and a search would find one.
     """
-    fitted = values @ _slopes(values, labels - labels.mean(axis=0))
+    fitted = values @ ridge(values, labels, 1 / len(values)).weight
     along = fitted @ np.linalg.svd(fitted, full_matrices=False).Vh[0]
     return np.tanh(2 * (along[:, None] / (along.std() or 1) - _STEPS)) / 2
-
-
-def _slopes(values: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    return np.linalg.solve(values.T @ values + np.eye(values.shape[1]), values.T @ outputs)

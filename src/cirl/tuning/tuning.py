@@ -101,16 +101,8 @@ def tune(
     dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=FOLDS)
     objective = Objective.of(estimator, dataset, settings.seed)
     data = fingerprint(dataset.recordings)
-    with resume(
-        folder,
-        settings,
-        command="tune",
-        data=[data, dataset.units.unit],
-        regression=dataset.regression,
-        length=estimator.length,
-        space=list(space.describe()),
-        batch=batch,
-    ) as checkpoint:
+    task = {"data": [data, dataset.units.unit], "regression": dataset.regression, "length": estimator.length}
+    with resume(folder, settings, command="tune", **task, space=list(space.describe()), batch=batch) as checkpoint:
         records = search(
             objective, space, trials, settings.seed, batch=batch, checkpoint=checkpoint, jobs=jobs, progress=progress
         )

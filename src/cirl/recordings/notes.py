@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from cirl.errors import CirlError
 from cirl.recordings.recordings import DataProblem, counted, some
 
+PASSED_OVER = ("no-data", "other-table")
+
 
 class Ambiguity(CirlError):
     """The files can be read in more than one way, and only the user knows which is right."""
@@ -54,6 +56,15 @@ class Notes:
         if not self.guessing:
             raise Ambiguity(f"{place}: {question}")
         self.add("ambiguous", f"{question[0].upper()}{question[1:]} For now, {guess}", [place])
+
+    def places(self, *codes: str) -> list[str]:
+        return [place for (code, *_), tally in self._tallies.items() if code in codes for place in tally.places]
+
+    def forget(self, file: str) -> None:
+        """A file that was passed over as data has found another use."""
+        for kind, tally in list(self._tallies.items()):
+            if kind[0] in PASSED_OVER and tally.places.pop(file, True) is None and not tally.places:
+                del self._tallies[kind]
 
     def extend(self, other: "Notes") -> None:
         for kind, theirs in other._tallies.items():

@@ -13,9 +13,11 @@ from cirl.recordings.annotation.confounders import read_confounders
 from cirl.recordings.annotation.groups import default_group
 from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.annotation.selection import chosen
-from cirl.recordings.columns.file_metadata import add_file_metadata
+from cirl.recordings.columns.file_metadata import add_file_metadata, manifest_among
+from cirl.recordings.columns.label_lists import with_listed_labels
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
+from cirl.recordings.columns.side_by_side import with_blocks_parted
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.files import Paths, read_tables
 from cirl.recordings.formats.reader import TableReader
@@ -24,6 +26,7 @@ from cirl.recordings.quality import faults
 from cirl.recordings.quality.duplicates import find_duplicates
 from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
+from cirl.recordings.segmentation.ambient import ambient_steps, sample_of
 from cirl.recordings.segmentation.cutting import Pieces, cut
 from cirl.recordings.segmentation.exposures import Exposures
 from cirl.recordings.segmentation.grid import Grid, lay_out, windows
@@ -110,8 +113,12 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
 
 
 def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> Recordings:
-    logs = Logs(tables, settings, notes, predicting)
+    logs = Logs(
+        with_blocks_parted(with_listed_labels(tables, settings, notes), settings, notes), settings, notes, predicting
+    )
     settings = _with_implied(settings, logs)
+    if settings.manifest is None and not predicting:
+        settings = settings.model_copy(update={"manifest": manifest_among(logs, notes)})
     add_file_metadata(logs, settings, notes, predicting)
     exposures = Exposures.read(settings.exposures, logs) if settings.exposures else None
     clock = read_clock(logs, settings, notes, predicting)
@@ -148,6 +155,11 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
         optional = ["group"] if settings.labelled else ["label", "group"]
         about = about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
     else:
+        if spans["baseline"] is None and not (settings.window or settings.learned):
+            spans["baseline"] = ambient_steps(sample_of(values, grid.starts, grid.sizes))
+            if spans["baseline"]:
+                text = f"The first {spans['baseline']} steps are flat, and were taken for ambient air"
+                notes.add("ambient-found", f"{text}; --baseline gives another length, or 0 for none")
         values, grid, about, channels = screen(values, grid, about, roles, spans["baseline"], settings, notes)
     faults.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
@@ -167,6 +179,7 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
         if len(roles.groups) > 1
         else next(iter(roles.groups), "none" if settings.group == ["none"] else None),
         "recording": roles.recording or settings.recording,
+        "rows_each": roles.rows_each or settings.rows_each,
         "phase": roles.phase or "none",
         "time": clock.name or "none",
         "step": f"{series.step!r}s" if series.step else settings.step,
@@ -225,6 +238,8 @@ def _learned(
     learned = {
         "header": logs.names[:width],
         "more_columns": logs.names[width:],
+        "replaced": logs.replaced or None,
+        "units": logs.units or None,
         "headed": logs.main.headed,
         "delimiter": logs.main.separator,
         "dropped": [name for name in roles.channels if name not in channels],

@@ -50,7 +50,7 @@ class Options(BaseModel):
     path: Text | None = None
     """Turn parts of each file's path into columns, as in '{place}/{label}.*.csv'."""
     manifest: Text | None = None
-    """A sheet of further columns, joined by file name."""
+    """A sheet of further columns, joined by file name; or a plain list of labels."""
     label: Texts | None = None
     """The column to predict; repeat it for several quantities. By default label or class, else the folder."""
     group: Texts | None = None
@@ -81,6 +81,10 @@ class Options(BaseModel):
     """The time between steps of the common grid, such as 0.5s. By default the files' own."""
     recording: Text | None = None
     """The column that tells the recordings of one long table apart; 'none' keeps each file whole."""
+    rows_each: Annotated[int, Field(ge=0, lt=10**9)] | None = None
+    """Each recording is this many rows: 1 for a table of samples, and 0 for a log."""
+    side_by_side: bool | None = None
+    """Each file holds several recordings, in blocks of columns such as S1_take1, S2_take1, S1_take2, S2_take2."""
     marker: Text | None = None
     """Start a recording at each line that holds this text."""
     phase: Text | None = None
@@ -90,7 +94,7 @@ class Options(BaseModel):
     exposures: Text | None = None
     """A sheet with the start, end and label of each exposure in a log."""
     columns: Texts | None = None
-    """Names for the columns of files that have no header, in order."""
+    """Names for the columns, in order. They override a header."""
     sensor_rows: bool | None = None
     """The files have a row a sensor and a column a step."""
     sheet: Text | None = None

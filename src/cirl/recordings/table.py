@@ -35,6 +35,8 @@ class Column:
     """NaN where a cell holds no number."""
     worded: np.ndarray
     """The cells that hold text, and neither a number nor a sign for a missing one."""
+    unit: str = ""
+    """The unit of `numbers`, where the cells give one."""
 
     @classmethod
     def of_numbers(cls, values: np.ndarray) -> "Column":
@@ -60,7 +62,7 @@ class Column:
         return coded.indices.to_numpy(), coded.dictionary.cast(pa.string()).fill_null("")
 
     def keep(self, rows: np.ndarray, mask: pa.Array) -> "Column":
-        return Column(self.cells.filter(mask), self.numbers[rows], self.worded[rows])
+        return Column(self.cells.filter(mask), self.numbers[rows], self.worded[rows], self.unit)
 
 
 @dataclass(frozen=True)

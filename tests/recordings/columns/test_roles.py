@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cirl.errors import CirlError
@@ -221,3 +222,40 @@ def test_an_electrical_column_is_a_sensor_only_where_none_is_named(name, log):
 @pytest.mark.parametrize("name", ["Voltage (MQ7)", "MQ7 voltage", "voltage_2"])
 def test_a_sensors_own_voltage_is_a_sensor(name, log):
     assert read_text(log(**{name: log(seed=1)["MQ2"]}).to_csv(index=False)).channels == ("MQ2", "MQ3", name)
+
+
+def test_a_date_is_never_the_label(log):
+    recordings = read_text(log(24, when=np.repeat(["3/21/2024", "3/22/2024"], 12), Date="21/03/2024").to_csv())
+    assert (len(recordings), recordings.reading["label"]) == (1, "folder")
+
+
+def test_z_scores_and_a_reference_analyser_are_not_sensors(log):
+    others = {
+        name: log(seed=3)["MQ2"] / 15 for name in ("sigma_co2", "MQ2_z", "sigma_temp", "LGR_CH4", "ref_NO2", "temp")
+    }
+    recordings = read_text(log(**others).to_csv(index=False))
+    assert (recordings.channels, list(recordings.confounders)) == (("MQ2", "MQ3"), ["humidity", "temp"])
+
+
+@pytest.mark.parametrize("name", ["R4", "film"])
+def test_a_sensor_that_sits_on_its_floor_is_a_sensor(name, log):
+    assert name in read_text(log(200, **{name: np.r_[7500, 6800, 6100, [5600] * 197]}).to_csv(index=False)).channels
+
+
+@pytest.mark.parametrize("header", [False, ["field1", "field2", "field3", "field4", "field5"]])
+@pytest.mark.parametrize("level", [60, 150, 3000])
+def test_unnamed_meters_are_never_sensors_in_silence(header, level, log):
+    rows = np.arange(60)
+    gases = {at: (level * (0.6 + np.exp(-rows / (9 + at)) / 3)).round(4) for at in range(3)}
+    table = pd.DataFrame({"h": 44 + rows // 25, "t": 24 + rows // 40} | gases)
+    with pytest.raises(CirlError, match=r"1, \w+ ?2 may be temperature, pressure or humidity"):
+        read_text(table.to_csv(index=False, header=header))
+    assert len(read_text(table.iloc[:, 2:].to_csv(index=False, header=False)).channels) == 3
+
+
+def test_columns_overrides_a_header_and_a_model_remembers_that(log, holds):
+    text = log().to_csv(index=False, header=list("abcd"))
+    recordings = read_text(text, columns="time,MQ2,MQ3,humidity")
+    holds(recordings, log())
+    holds(read_text(text, **recordings.reading, predicting=True), log())
+    holds(read_text(log().iloc[:, ::-1].to_csv(index=False), **recordings.reading, predicting=True), log())

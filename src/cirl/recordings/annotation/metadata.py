@@ -65,7 +65,9 @@ class Annotator:
         """The mean of each recording's valid values."""
         if name in self.pieces.metadata:
             texts, sheet = self.pieces.metadata[name], str(self.settings.exposures)
-            return numbers_in(texts, sheet, self.settings.decimal, self.notes)[grid.piece]
+            return self.logs.in_one_unit(name, numbers_in(texts, name, sheet, self.settings.decimal, self.notes))[
+                grid.piece
+            ]
         values = valid_values(self.logs, name, self.settings, self.notes)[self.series.rows]
         lowest = over(np.fmin, values, grid.first, grid.stop)
         counts = over(np.add, ~np.isnan(values), grid.first, grid.stop)
@@ -95,8 +97,9 @@ class Annotator:
         written = self.words(name, grid)
         names = renamed(set(filter(None, written)), self.settings, self.logs.place, self.predicting)
         if regression:  # as in `--rename blank=0`
-            new = numbers_in([names.get(label or "", "") for label in written], "--rename", "point", self.notes)
-            return np.where(np.isnan(new), self.means(name, grid), new)
+            means, texts = self.means(name, grid), [names.get(label or "", "") for label in written]
+            new = self.logs.in_one_unit(name, numbers_in(texts, name, "--rename", "point", self.notes))
+            return np.where(np.isnan(new), means, new)
         names = {label: names.get(label, label) for label in set(filter(None, written))}
         unchanged = [label for label, new in names.items() if label == new]
         known = [*sorted(names.values()), *unchanged, *self.settings.learned.get("labels", ())]

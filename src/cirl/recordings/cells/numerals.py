@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cirl.recordings.cells.names import UNIT
+from cirl.recordings.cells.units import DOSE_UNIT, converted, convertible, unit_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import Column, Source
 
 MISSING = r"|-+|\?|\.|[+-]?(?:nan|inf|infinity)|n/?a|n\.a\.|null|none|nil|missing|ovf|#[a-z/0]+[!?]?"
 _NUMBER = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d{3})+)(D\d*)?|D\d+)(e[+-]?\d+)?$"
+_UNITS = f"{UNIT}|m?s|sec"
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,25 @@ class _Readings:
     point: np.ndarray
     comma: np.ndarray
     worded: np.ndarray
+    units: dict[str, np.ndarray]
+    """The cells that end in each unit, in the order in which they first appear."""
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "_Readings":
+    def of(cls, cells: pa.Array, known_units: str = _UNITS) -> "_Readings":
         coded = cells.fill_null("").dictionary_encode()
         text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t\r\n;")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
-        text = pc.replace_substring_regex(text, rf"(\d) ?(?:{UNIT}|m?s|sec)$", r"\1")
+        ending = pc.struct_field(pc.extract_regex(text, rf"\d ?(?P<unit>{known_units})$"), "unit").fill_null("")
+        text = pc.replace_substring_regex(text, rf"(\d) ?(?:{known_units})$", r"\1")
         point, comma = _read(text, ".", ","), _read(text, ",", ".")
         worded = np.isnan(point) & np.isnan(comma) & ~matches(text, f"^(?:{MISSING})$")
         cell = coded.indices.to_numpy()
-        return cls(point[cell], comma[cell], worded[cell])
+        units: dict[str, np.ndarray] = {}
+        for spelt in ending.filter(~worded).unique().to_pylist():
+            if unit := unit_of(spelt):
+                units[unit] = units.get(unit, False) | pc.equal(ending, spelt).to_numpy(zero_copy_only=False)[cell]
+        return cls(point[cell], comma[cell], worded[cell], units)
 
     def votes(self, owner: np.ndarray, count: int) -> np.ndarray:
         """For each source, the cells that only a comma explains, less those that only a point explains."""
@@ -71,10 +80,11 @@ def as_columns(
     notes: Notes,
     *,
     semicolons: bool = False,
+    known_units: str = _UNITS,
 ) -> dict[str, Column]:
     """Read text columns. What `1,234` means is settled by its column, else by its file, and never by other files."""
     plain = {name: _plain(texts) for name, texts in cells.items()}
-    both = {name: _Readings.of(cells[name]) for name, column in plain.items() if column is None}
+    both = {name: _Readings.of(cells[name], known_units) for name, column in plain.items() if column is None}
     if decimal == "comma" or any((np.isnan(read.point) > np.isnan(read.comma)).any() for read in both.values()):
         both |= {name: _Readings.of(cells[name]) for name, column in plain.items() if column is not None}
     votes = {name: read.votes(owner, len(sources)) for name, read in both.items()}
@@ -97,11 +107,26 @@ def as_columns(
                 notes.doubt(sources[owner[row]].name, question, "the comma is a decimal mark")
             by_comma = undecided[(evidence > 0) | unsettled]
             numbers[by_comma] = read.comma[by_comma]
-        columns[name] = Column(cells[name], numbers, read.worded)
+        for unit, rows in read.units.items():
+            first = next(other for other in read.units if convertible(unit, other))
+            numbers[rows] = converted(numbers[rows], unit, first)
+            if unit != first:
+                notes.add("converted-units", "Values of {} are in several units, and were brought to one", column=name)
+        columns[name] = Column(cells[name], numbers, read.worded, next(iter(read.units), ""))
     return {name: columns[name] for name in cells}
 
 
-def numbers_in(texts: list[str], place: str, decimal: str | None, notes: Notes) -> np.ndarray:
-    """A few texts from one place, such as a manifest, as numbers."""
-    cells, sources = {"its values": pa.array(texts, pa.string())}, [Source(place, Path(place))]
-    return as_columns(cells, np.zeros(len(texts), int), sources, decimal, notes)["its values"].numbers
+def numbers_in(texts: list[str], name: str, place: str, decimal: str | None, notes: Notes) -> Column:
+    """A few texts from one place, such as a column of a manifest, as numbers."""
+    cells, sources = {name: pa.array(texts, pa.string())}, [Source(place, Path(place))]
+    owner, units = np.zeros(len(texts), int), f"{_UNITS}|{DOSE_UNIT}"
+    return as_columns(cells, owner, sources, decimal, notes, known_units=units)[name]
+
+
+def resolution(values: np.ndarray) -> np.ndarray:
+    """The last decimal place to which each trace is written; 0 past the sixth."""
+    places = np.zeros(values.shape[:-1])
+    for decimals in range(6, -1, -1):
+        scaled = values.clip(-1e15, 1e15) * 10.0**decimals
+        places[(np.abs(scaled - scaled.round()) < 1e-3 * 10.0 ** (decimals - 6)).all(axis=-1)] = 10.0**-decimals
+    return places

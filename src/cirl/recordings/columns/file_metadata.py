@@ -3,15 +3,19 @@
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded, pair, tidy
+from cirl.recordings.columns.label_lists import plain_list
 from cirl.recordings.columns.logs import Logs
-from cirl.recordings.notes import Notes
+from cirl.recordings.notes import PASSED_OVER, Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.sheets import read_sheet
+
+_MANIFEST = re.compile("(?i)manifest|meta|label|annotat|index|info|class|subject|patient|participant|^samples$")
 
 
 def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: bool) -> None:
@@ -23,12 +27,23 @@ def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predi
             logs.add_metadata(name, values)
     if settings.path:
         add_path_parts(logs, paths, settings.path, predicting)
-    if settings.manifest:
+    if settings.manifest not in (None, "none") and not plain_list(str(settings.manifest)):
         try:
             _add_manifest(logs, paths, settings, notes, predicting)
         except CirlError:
             if not predicting or settings.labelled or settings.manifest != settings.learned.get("manifest"):
                 raise
+
+
+def manifest_among(logs: Logs, notes: Notes) -> str | None:
+    """A sheet such as `labels.csv` that lies among the recordings and names nearly all their files."""
+    for file in [file for file in notes.places(*PASSED_OVER) if _MANIFEST.search(Path(file).stem)][:3]:
+        with suppress(CirlError):
+            if 10 * sum(map(bool, rows_by_file(read_sheet(file), whole_paths(logs))[1])) >= 9 * len(logs.sources):
+                notes.forget(file)
+                notes.add("manifest-found", f"{file} names the files, and was taken for the manifest; see --manifest")
+                return file
+    return None
 
 
 def whole_paths(logs: Logs) -> list[str]:

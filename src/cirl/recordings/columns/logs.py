@@ -8,6 +8,7 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, distinct, folded, key, pair, tidy
+from cirl.recordings.cells.units import converted, convertible, unit_in_name
 from cirl.recordings.cells.vocabulary import kind_of, kinds_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
@@ -27,8 +28,11 @@ class Words:
 
 class Logs:
     def __init__(self, tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool = False) -> None:
-        tables = _named(tables, settings, notes, predicting)
-        self.tables = _without_strays(tables, settings.channels if predicting else None, notes)
+        named = _named(tables, settings, notes, predicting)
+        both = zip(tables, named, strict=True)
+        self.replaced = list(map(list, {tuple(old.columns): 0 for old, new in both if old.headed and old is not new}))
+        """The headers that `--columns` overrode."""
+        self.tables = _without_strays(named, settings.channels if predicting else None, notes)
         self.main = _main_table(self.tables)
         """A table with the columns that most sources have."""
         self.sources = [source for table in self.tables for source in table.sources]
@@ -44,6 +48,8 @@ class Logs:
         """For each table, its own name for each column."""
         self.names = list(dict.fromkeys(name for spelt in spellings.values() for name in spelt))
         self.kinds = kinds_of(self.names)
+        self.units: dict[str, str] = dict(settings.learned.get("units", {}))
+        """The unit to which each column is brought: that of training, else its name's, else its first cell's."""
         self.metadata: dict[str, list[str]] = {}
         """Columns with one value for each source, from its path, the manifest or its banner. They override the rows."""
         for name in dict.fromkeys(name for source in self.sources for name in source.metadata):
@@ -72,8 +78,23 @@ class Logs:
         return any(column and column.is_numeric and not np.isnan(column.numbers).all() for column in self.columns(name))
 
     def numbers(self, name: str) -> np.ndarray:
-        both = zip(self.tables, self.columns(name), strict=True)
-        return np.concatenate([column.numbers if column else np.full(len(table), np.nan) for table, column in both])
+        parts = [
+            self.in_one_unit(name, table.columns[spelt[name]], spelt[name])
+            if name in spelt
+            else np.full(len(table), np.nan)
+            for table, spelt in zip(self.tables, self.spellings, strict=True)
+        ]
+        return np.concatenate(parts)
+
+    def in_one_unit(self, name: str, column: Column, spelt: str | None = None) -> np.ndarray:
+        """The numbers of a column that its own file calls `spelt`."""
+        if not column.unit and spelt in (None, name):
+            return column.numbers
+        temperature = self.kinds.get(name) == "temperature"
+        unit = column.unit or unit_in_name(spelt or name, temperature)
+        if wanted := self.units.get(name) or unit_in_name(name, temperature) or column.unit:
+            self.units[name] = wanted
+        return converted(column.numbers, unit, wanted)
 
     def words(self, name: str) -> Words:
         """Texts that differ only in case, spaces or a final point are one, spelt as most rows spell it."""
@@ -132,12 +153,13 @@ def _named(tables: list[Table], settings: ReadingSettings, notes: Notes, predict
         [name for name in header if name not in (settings.label or ())],
         [n for n in header if n in (settings.channels or ())],
     ]
+    fits = any(len(table.columns) == len(given) for table in tables)
     layouts, named = layouts if predicting else layouts[:1], []
     for table in tables:
         width, files = len(table.columns), [source.name for source in table.sources]
-        if not table.headed and len(given) == width:
+        if len(given) == width and (not table.headed or _overrides(given, list(table.columns), settings)):
             table = table.renamed(distinct(name or unnamed(at) for at, name in enumerate(given)))
-        elif not table.headed and given and not predicting:
+        elif given and not predicting and not (table.headed and fits):
             raise CirlError(f"{files[0]}: has {width} columns, and --columns names {len(given)}. Name them all.")
         elif not table.headed or header == list(map(unnamed, range(width))):
             names = next((names for names in layouts if len(names) == width), None)
@@ -147,6 +169,12 @@ def _named(tables: list[Table], settings: ReadingSettings, notes: Notes, predict
                 notes.add("by-position", text, files, "file")
         named.append(table)
     return named
+
+
+def _overrides(given: list[str], header: list[str], settings: ReadingSettings) -> bool:
+    """Whether `--columns` replaces a header: not one that has those names, nor a new one that a model is given."""
+    remembered = given == settings.learned.get("header") and header not in settings.learned.get("replaced", ())
+    return not remembered and len(pair(given, header)) < len(given)
 
 
 def _without_strays(tables: list[Table], needed: list[str] | None, notes: Notes) -> list[Table]:
@@ -188,7 +216,13 @@ def _spellings(header: tuple[str, ...], known: list[str], notes: Notes) -> dict[
         if ours and theirs and ours not in matched and theirs not in matched.values():
             matched[ours] = theirs
     for ours, theirs in matched.items():
-        if bare(ours) != key(ours) != key(theirs) != bare(theirs) and kind_of(ours) != "time":
+        if ours == theirs or kind_of(ours) == "time":
+            continue
+        units = [unit_in_name(name, kind_of(ours) == "temperature") for name in (ours, theirs)]
+        if convertible(*units):
+            if units[0] != units[1]:
+                notes.add("converted-units", f"'{theirs}' was converted to the unit of '{ours}'")
+        elif bare(ours) != key(ours) != key(theirs) != bare(theirs):
             notes.add("other-unit", f"'{theirs}' was taken for '{ours}' as it stands: check that the units agree")
     shared = {theirs: ours for ours, theirs in matched.items()}
     known += [name for name in header if name not in shared]

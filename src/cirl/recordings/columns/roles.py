@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from cirl.errors import CirlError
-from cirl.recordings.cells.names import bare, find, key, no_such_column, select, words_of
+from cirl.recordings.cells.names import find, key, no_such_column, select, words_of
 from cirl.recordings.cells.vocabulary import AMBIENT, DERIVED, TAKE_COLUMNS
+from cirl.recordings.columns.boundaries import check_for_interleaving, numbers_recordings, rows_are_recordings
 from cirl.recordings.columns.labels import find_label, is_quantity, label_from_file_names
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.sensors import choose_sensors
@@ -26,6 +25,8 @@ class Roles:
     """One column, or several quantities."""
     groups: list[str] = field(default_factory=list)
     recording: str | None = None
+    rows_each: int = 0
+    """The rows in each recording, where nothing else tells recordings apart."""
     phase: str | None = None
     confounders: list[str] = field(default_factory=list)
     channels: list[str] = field(default_factory=list)
@@ -54,7 +55,7 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
     claimed = {clock.name, clock.date_column, *ignored, *select(settings.channels or (), logs.names)[0]}
     free = [name for name in logs.all_names if name not in claimed]
 
-    roles = Roles(regression=settings.regression)
+    roles = Roles(regression=settings.regression, rows_each=settings.rows_each or 0)
     roles.groups = (
         several("group", settings.group) if settings.group else [name for name in free if key(name) == "group"]
     )
@@ -78,10 +79,13 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
         roles.labels = ["label"] if roles.path else [label] if label else []
     if settings.recording:
         roles.recording = named("recording", settings.recording)
-    else:
-        roles.recording = next((n for n in free if n not in roles.labels and _numbers_recordings(logs, n)), None)
-    if not settings.recording and not roles.recording and not logs.main.implied:
-        _check_for_interleaving(logs, notes)
+    elif not settings.rows_each:
+        roles.recording = next(
+            (name for name in free if name not in roles.labels and numbers_recordings(logs, name)), None
+        )
+        roles.recording = roles.recording or (clock.name if clock.stamps_recordings and not settings.window else None)
+        if not roles.recording and not logs.main.implied:
+            check_for_interleaving(logs, notes)
     if not roles.regression and not predicting and is_quantity(logs, roles.label):
         question = f"the label '{roles.label}' holds measurements, not classes. Add --regression, or choose a --label."
         notes.doubt(logs.place, question, "it is a quantity")
@@ -92,6 +96,11 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
     roles.channels, roles.unused = choose_sensors(
         logs, taken | {*roles.confounders}, ignored, settings, notes, predicting
     )
+    cut_otherwise = roles.recording or roles.phase or settings.recording or settings.window or settings.marker
+    if settings.rows_each is None and not (
+        predicting or clock.name or cut_otherwise or settings.exposures or settings.step or settings.baseline
+    ):
+        roles.rows_each = int(rows_are_recordings(logs, roles.label, roles.channels, roles.regression, notes))
     for label in () if predicting else roles.labels:
         if label in (*roles.confounders, *roles.channels):
             other = "a confounder" if label in roles.confounders else "one of the --channels"
@@ -162,21 +171,3 @@ def is_ambient(value: str, settings: ReadingSettings) -> bool:
         return key(re.sub(r"[.,]0+$", "", text.strip()))
 
     return plain(value) in (set(map(plain, listed(settings.ambient))) or AMBIENT)
-
-
-def _numbers_recordings(logs: Logs, name: str) -> bool:
-    if name not in logs.names or (logs.kinds[name] != "recording" and bare(name) not in ("id", "file", "filename")):
-        return False
-    codes = logs.words(name).codes
-    changes = np.count_nonzero(np.diff(codes)[np.diff(logs.owner) == 0])
-    interleaved = bare(name) not in ("id", "sample") and 0 < 3 * codes.max() < logs.sizes.max()
-    return bool(changes and (3 * changes < len(codes) or interleaved))
-
-
-def _check_for_interleaving(logs: Logs, notes: Notes) -> None:
-    for name in logs.names:
-        if re.fullmatch("(sensor|chip|device|node|board)(id|index|no|nr|number|name)?", bare(name)):
-            codes = logs.words(name).codes
-            if (np.diff(codes) != 0).sum() > len(codes) / 2 > 2 * codes.max():
-                question = f"the rows of several values of '{name}' take turns. Add --recording '{name}' to part them."
-                notes.doubt(logs.place, question, "they are read as one")

@@ -7,12 +7,14 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, key, no_such_column, pair, select
 from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.weather import possibly_weather
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import unnamed
 
 _SAMPLE = 10_000
+_SETTING = "setting or reference value"
 _ELECTRICAL = re.compile("(bus|load|shunt|board|input)?(voltage|volts?|current|power)([muμ]?[vaw])?")
 
 
@@ -27,11 +29,17 @@ def choose_sensors(
     else:
         if None not in reasons.values():  # the instrument gives nothing but `delta_R1`, `NH3 conc` or `gas_step0`
             reasons |= {name: None for name, kind in reasons.items() if _is_last_resort(logs, name, kind)}
-        reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None], notes)
+        reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None])
+        reasons |= possibly_weather(logs, [name for name, why in reasons.items() if why in (None, _SETTING)], notes)
         left = [name for name, reason in reasons.items() if reason is None]
         if any(logs.kinds[name] == "sensor" for name in left):  # with no sensor named, `Voltage` is the signal
             reasons |= {name: "power supply" for name in left if _ELECTRICAL.fullmatch(key(name))}
         channels = [name for name, reason in reasons.items() if reason is None]
+        for name in reasons:
+            if reasons[name] == _SETTING and logs.kinds[name] == "sensor":
+                notes.add(
+                    "not-a-sensor", "Taken for a dose that was set, and not used: {}; see --channels", column=name
+                )
     if not channels:
         roles = some(f"{name} ({reasons.get(name) or 'in use'})" for name in logs.names)
         raise CirlError(f"{logs.place}: no column looks like a sensor: {roles}. Name the sensors with --channels.")
@@ -78,39 +86,45 @@ def _is_last_resort(logs: Logs, name: str, reason: str | None) -> bool:
     return bool(named or reason == "derived") and logs.is_numeric(name)
 
 
-def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str]:
+def _by_values(logs: Logs, candidates: list[str]) -> dict[str, str]:
     """Judge columns by how they move beside the others. A sensor's name gets the benefit of the doubt."""
     if not candidates:
         return {}
     rows = np.flatnonzero(np.diff(logs.owner) == 0)
     if len(rows) > _SAMPLE:
         rows = rows[np.sort(np.random.default_rng(0).integers(len(rows), size=_SAMPLE))]
-    moves, levels, counts, typical, leaps = {}, {}, {}, {}, {}
+    samples, moves = {}, {}
     for name in candidates:
-        values = logs.numbers(name)
-        values = np.stack([values[rows], values[rows + 1]])
-        values = values[:, (np.abs(values) < 1e30).all(axis=0)]
-        steps = values[1] - values[0]
-        moves[name] = np.count_nonzero(steps) / max(len(steps), 1)
-        if len(steps) and logs.kinds[name] != "sensor":
-            levels[name], typical[name] = len(np.unique(values)), np.percentile(values, [1, 50, 99])
-            counts[name] = _is_ramp(steps)
-        elif len(steps) and moves[name] < 0.04 and 0 < (span := np.ptp(values)) < 2e9:
-            # A quiet sensor changes by small steps, and a set dose by large ones or not at all.
-            leaps[name] = bool((np.abs(steps[steps != 0]) > span / 20).all() and span > 0.2 * np.abs(values).max())
+        values = logs.numbers(name)[np.stack([rows, rows + 1])]
+        samples[name] = values = values[:, (np.abs(values) < 1e30).all(axis=0)]
+        moves[name] = np.count_nonzero(values[1] != values[0]) / max(values.shape[1], 1)
     sensors_move = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
-    reasons = {name: "setting or reference value" for name in leaps if leaps[name] and moves[name] < sensors_move / 25}
-    for name in levels:
-        if counts[name] and not all(counts.get(other) for other in candidates):
-            reasons[name] = "counter"
-        elif levels[name] > 1 and moves[name] < sensors_move / 25:
-            reasons[name] = "setting or reference value"
-        elif levels[name] == 2 and sensors_move > 0.5 and np.ptp(typical[name]) and _is_switch(typical[name]):
+    unknown = [name for name in candidates if samples[name].size and logs.kinds[name] != "sensor"]
+    counters = [name for name in unknown if _is_ramp(np.diff(samples[name], axis=0)[0])]
+    reasons = dict.fromkeys(counters if len(counters) < len(candidates) else (), "counter")
+    for name, values in samples.items():
+        if name in reasons or not values.size or not np.ptp(values):
+            continue
+        if moves[name] < sensors_move / 25 and _is_set(logs, name):
+            reasons[name] = _SETTING
+        elif name in unknown and sensors_move > 0.5 and _is_switch(values):
             reasons[name] = "status"
-    if not logs.main.headed:
-        rest = {name: range_ for name, range_ in typical.items() if name not in reasons and name.startswith("column ")}
-        reasons |= _possibly_weather(logs, rest, notes)
     return reasons
+
+
+def _is_set(logs: Logs, name: str) -> bool:
+    """Whether a column that seldom changes is a setting. A sensor leaves its floor over several steps in a row."""
+    values = logs.numbers(name)
+    values = np.where(np.abs(values) < 2e9, values, np.nan)
+    steps = np.where(np.diff(logs.owner) == 0, np.abs(np.nan_to_num(np.diff(values))), 0)
+    moved = steps > 0
+    if 2 * np.count_nonzero(moved[1:] & moved[:-1]) > np.count_nonzero(moved) and len(np.unique(values)) > 3:
+        return False
+    if logs.kinds[name] != "sensor":
+        return True
+    # A quiet sensor changes by small steps, and a set dose by large ones or not at all.
+    span = np.fmax.reduce(values) - np.fmin.reduce(values)
+    return bool((steps[moved] > span / 20).all() and span > 0.2 * np.fmax.reduce(np.abs(values)))
 
 
 def _is_ramp(steps: np.ndarray) -> bool:
@@ -124,26 +138,10 @@ def _is_ramp(steps: np.ndarray) -> bool:
     return bool((moving * median > 0).mean() > 0.9 and (np.abs(moving - median) <= abs(median) / 5).mean() > 0.85)
 
 
-def _is_switch(spread: np.ndarray) -> bool:
+def _is_switch(values: np.ndarray) -> bool:
     """Two states such as 0 and 1, and not two neighbouring readings of a quiet sensor."""
-    return spread[0] in (-1, 0, 1)
-
-
-def _possibly_weather(logs: Logs, ranges: dict[str, np.ndarray], notes: Notes) -> dict[str, str]:
-    """Without a header, first or last columns in the range of temperature or humidity, unlike the others."""
-    mild = [name for name, (low, middle, high) in ranges.items() if low > -40 and middle > 5 and high <= 125]
-    others = [abs(middle) for name, (_, middle, _) in ranges.items() if name not in mild]
-    names = list(ranges)
-    if not 0 < len(mild) <= min(4, len(others)) or mild not in (names[: len(mild)], names[-len(mild) :]):
-        return {}
-    if 5 <= np.median(others) <= (200 if len(mild) > 1 else 15 * ranges[mild[0]][1]):
-        return {}
-    question = (
-        f"has no header, and {some(mild)} may be temperature, pressure or humidity. "
-        "Name all the columns with --columns, or the sensors with --channels."
-    )
-    notes.doubt(logs.place, question, "they are not used")
-    return dict.fromkeys(mild, "perhaps temperature, pressure or humidity")
+    low, high = np.percentile(values, [1, 99])
+    return low in (-1, 0, 1) and high > low and len(np.unique(values)) == 2
 
 
 def _check_orientation(logs: Logs, channels: list[str], settings: ReadingSettings, notes: Notes) -> None:

@@ -1,7 +1,7 @@
 """Finding the time column and the date column."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,8 @@ class TimeColumns:
     """The clock."""
     date_column: str | None
     """A separate column of dates."""
+    stamps_recordings: bool = field(default=False, kw_only=True)
+    """Whether the clock gives all the rows of a recording one time."""
 
 
 def time_column(logs: Logs, settings: ReadingSettings, predicting: bool) -> str | None:

@@ -16,7 +16,8 @@ _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
 def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     if name in logs.metadata:
         words = logs.words(name)
-        values = numbers_in([*words.values, ""], settings.manifest or logs.place, settings.decimal, notes)[words.codes]
+        written = numbers_in([*words.values, ""], name, settings.manifest or logs.place, settings.decimal, notes)
+        values = logs.in_one_unit(name, written)[words.codes]
     else:
         values = logs.numbers(name)
         for table, column in zip(logs.tables, logs.columns(name), strict=True):

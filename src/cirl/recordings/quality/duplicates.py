@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from cirl.recordings.cells.numerals import resolution
 from cirl.recordings.notes import Notes
 from cirl.recordings.table import ranges
 
@@ -59,7 +60,7 @@ def _near_copies(X: list[np.ndarray]) -> np.ndarray:
 def _candidates(sketches: np.ndarray) -> list[list[int]]:
     """Pairs whose sketches, a few steps of a few channels, are close enough for copies; the closest first."""
     means, rows = sketches.mean(axis=2), np.arange(len(sketches))
-    slack = np.fmax(_resolution(sketches) / 2, _noise(sketches)) + 1e-6 * np.abs(means) + 1e-30
+    slack = np.fmax(resolution(sketches) / 2, _noise(sketches)) + 1e-6 * np.abs(means) + 1e-30
     weights = 1 / np.median(slack, axis=0)
     order = np.argsort(means @ weights)
     keys, reach = (means @ weights)[order], (slack @ weights)[order]
@@ -82,22 +83,13 @@ def _is_copy(first: np.ndarray, second: np.ndarray, spread: np.ndarray) -> bool:
     steps = min(first.shape[1], second.shape[1])
     both = np.stack([first[:, :steps], second[:, :steps]])
     both = np.where(np.isnan(both).any(axis=0), 0, both)
-    error, resolution = np.abs(both[0] - both[1]), _resolution(both).max(axis=0)
-    rounded = (error <= 0.501 * resolution[:, None] + 1e-6 * np.abs(both[0])).all(axis=1)
+    error, last_place = np.abs(both[0] - both[1]), resolution(both).max(axis=0)
+    rounded = (error <= 0.501 * last_place[:, None] + 1e-6 * np.abs(both[0])).all(axis=1)
     if not (rounded | (error.mean(axis=1) <= 0.3 * _noise(both).min(axis=0))).all():
         return False
     # A finely resolved level is evidence too, and is all that a recording of one row has.
     changes = np.count_nonzero(np.diff(both), axis=(1, 2)).min()
-    return bool(changes + 5 * np.count_nonzero((spread > 30 * resolution) & both.any(axis=(0, 2))) >= _EVIDENCE)
-
-
-def _resolution(values: np.ndarray) -> np.ndarray:
-    """The last decimal place to which each trace is written; 0 past the sixth."""
-    resolution = np.zeros(values.shape[:-1])
-    for decimals in range(6, -1, -1):
-        scaled = values.clip(-1e15, 1e15) * 10.0**decimals
-        resolution[(np.abs(scaled - scaled.round()) < 1e-3 * 10.0 ** (decimals - 6)).all(axis=-1)] = 10.0**-decimals
-    return resolution
+    return bool(changes + 5 * np.count_nonzero((spread > 30 * last_place) & both.any(axis=(0, 2))) >= _EVIDENCE)
 
 
 def _noise(values: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, not
         return _by_phase(logs, series, new, roles.phase, settings, notes, predicting)
     if settings.marker:
         new |= _marked(logs, series, settings.marker, predicting)
-    elif roles.recording is None and settings.recording != "none":
+    elif roles.recording is None and not roles.rows_each and settings.recording != "none":
         pauses = np.repeat(series.count(series.paused), series.sizes)
         new |= series.restarted | (series.paused & (pauses > 1)) | _changes(logs, series, roles, settings, notes)
     if settings.window:
@@ -78,12 +78,12 @@ def _changes(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings
     counts, labels = series.sizes, [] if roles.regression and settings.window else roles.labels
     for name in [name for name in dict.fromkeys([*roles.groups, *labels]) if name in logs.names]:
         found = _lasting_changes(row_codes(logs, series, name)[0], name, logs, series, notes)
-        unsteady = (2 * series.count(found) > counts) & (counts > 20)
+        unsteady = (3 * series.count(found) > counts) & (counts > 20)
         if name in labels and roles.regression and len(counts) > 1:
             found &= ~np.repeat(unsteady, counts)  # each file is a recording, with its mean as its target
         elif unsteady.any() and name in labels and settings.window != "1":
-            mend = "--window to average it" if roles.regression else "--recording, or --window 1 for a recording a row"
-            question = f"the label '{name}' changes at almost every row. Add {mend}."
+            mend = "--window to average it" if roles.regression else "--recording to name what parts the recordings"
+            question = f"the label '{name}' changes at almost every row. Add {mend}, or --rows-each 1."
             notes.doubt(series.names[unsteady.argmax()], question, "the log is one recording")
             found &= ~np.repeat(unsteady, counts)
         changed |= found

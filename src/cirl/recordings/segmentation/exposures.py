@@ -95,8 +95,8 @@ class Exposures:
     def _times(self, column: str, clock: Clock, settings: ReadingSettings, notes: Notes) -> np.ndarray:
         """Each cell as plain seconds, as seconds since 1970, and as a time of day: NaN for what it is not."""
         cells = self.sheet[column]
-        unit = SECONDS.get(time_unit_in(column) or "", clock.unit)
-        plain = numbers_in(cells, self.name, settings.decimal, notes) * unit
+        numbers = numbers_in(cells, column, self.name, settings.decimal, notes)
+        plain = numbers.numbers * SECONDS.get(numbers.unit or time_unit_in(column) or "", clock.unit)
         dates = [self.sheet[name] for name in self.sheet if kind_of(name) == "date" and name not in self.times.values()]
         stamps = read_stamps(pa.array([" ".join(parts) for parts in zip(*dates[:1], cells, strict=True)]))
         # Of the two orders of day and month, the one that falls on the logs' days.

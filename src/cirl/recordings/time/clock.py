@@ -96,7 +96,18 @@ def read_clock(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: 
             absolute[rows] = True
     clock.seconds[~(np.abs(clock.seconds) < 1e15)] = np.nan
     clock.dated = settled and bool(np.bincount(logs.owner, absolute).all())
+    clock.stamps_recordings = bool(name) and not settings.learned and _is_one_stamp_each(clock.seconds, logs.owner)
     return clock
+
+
+def _is_one_stamp_each(seconds: np.ndarray, owner: np.ndarray) -> bool:
+    """Whether many rows share each time, and the times lie further apart than the ticks of a coarse clock would."""
+    gaps = np.diff(seconds)[np.diff(owner) == 0]
+    leaps = np.abs(gaps[np.abs(gaps) > 0])
+    if not 0 < 4 * len(leaps) < len(gaps):
+        return False
+    tick = max(unit for unit in (1, 60, 3600, DAY) if unit == 1 or not (leaps % unit).any())
+    return bool(np.quantile(leaps, 0.25) > max(15, 1.5 * tick))
 
 
 def _units(

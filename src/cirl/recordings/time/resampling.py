@@ -123,6 +123,11 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
 
 
 def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    if roles.rows_each:
+        number = (rows - logs.firsts[logs.owner[rows]]) // roles.rows_each
+        starts = np.flatnonzero(np.diff(number, prepend=-1) | np.diff(logs.owner[rows], prepend=-1))
+        both = zip(logs.owner[rows[starts]].tolist(), number[starts].tolist(), strict=True)
+        return rows, starts, [f"{logs.sources[source].name}#{at + 1}" for source, at in both]
     if roles.recording is None:
         starts = np.flatnonzero(np.diff(logs.owner[rows], prepend=-1))
         return rows, starts, [logs.sources[source].name for source in logs.owner[rows[starts]]]

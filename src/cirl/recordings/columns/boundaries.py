@@ -1,0 +1,68 @@
+"""Finding what tells the recordings of one table apart, where no option says."""
+
+import re
+
+import numpy as np
+
+from cirl.recordings.cells.names import bare
+from cirl.recordings.cells.vocabulary import SUBJECT
+from cirl.recordings.columns.logs import Logs
+from cirl.recordings.notes import Notes
+
+
+def numbers_recordings(logs: Logs, name: str) -> bool:
+    """Whether a column such as `trial` gives each recording's rows one value."""
+    if name not in logs.names or (logs.kinds[name] != "recording" and bare(name) not in ("id", "file", "filename")):
+        return False
+    codes = logs.words(name).codes
+    changes = _changes(logs, codes)
+    interleaved = bare(name) not in ("id", "sample") and 0 < 3 * codes.max() < logs.sizes.max()
+    return bool(changes and (3 * changes < len(codes) or interleaved))
+
+
+def check_for_interleaving(logs: Logs, notes: Notes) -> None:
+    for name in logs.names:
+        if re.fullmatch("(sensor|chip|device|node|board)(id|index|no|nr|number|name)?", bare(name)):
+            codes = logs.words(name).codes
+            if _changes(logs, codes) > len(codes) / 2 > 2 * codes.max():
+                question = f"the rows of several values of '{name}' take turns. Add --recording '{name}' to part them."
+                notes.doubt(logs.place, question, "they are read as one")
+
+
+def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regression: bool, notes: Notes) -> bool:
+    """Whether a table with no clock holds a sample in each row, and is not a log."""
+    if label is None or label not in logs.names or len(logs.owner) < 6 * len(logs.sources):
+        return False
+    labels, rows = logs.words(label).codes, len(logs.owner)
+    people = [logs.words(name).codes for name in logs.names if SUBJECT.fullmatch(bare(name))]
+    if (labels < 0).mean() > 0.2 or not _changes(logs, labels):
+        return False
+    if any(3.5 * _changes(logs, codes) > rows for codes in people):
+        return True
+    fleeting = 3 * _changes(logs, labels) > rows
+    if fleeting and not regression:
+        return True
+    run = logs.owner if fleeting else np.cumsum(np.diff(labels, prepend=-2) != 0) + logs.owner
+    if np.mean([_is_scatter(logs.numbers(name), run) for name in channels[:32]]) <= 0.5:
+        return False
+    # Sorted by label, the rows could also be a noisy log, whose neighbours must not meet in a test.
+    if not fleeting:
+        question = "its rows do not follow on from one another. Add --rows-each 1 if each is a sample, or 0 for a log."
+        notes.doubt(logs.place, question, "each row is a recording")
+    return True
+
+
+def _changes(logs: Logs, codes: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(codes)[np.diff(logs.owner) == 0]))
+
+
+def _is_scatter(values: np.ndarray, run: np.ndarray) -> bool:
+    """Whether neighbouring rows of a run differ as much as any two of them, and by more than a sensor's noise does."""
+    known = np.abs(values) < 1e30
+    values, run = values[known], run[known]
+    steps = np.diff(values)[np.diff(run) == 0]
+    if len(steps) < 4:
+        return False
+    means = np.bincount(run, values) / np.maximum(np.bincount(run), 1)
+    variance = ((values - means[run]) ** 2).sum() / len(steps)
+    return bool(np.mean(steps**2) > 1.3 * variance and np.median(np.abs(steps)) > 0.03 * np.median(np.abs(values)))

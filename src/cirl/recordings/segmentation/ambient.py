@@ -1,0 +1,52 @@
+"""Finding the ambient phase from the flat lead-in that recordings share."""
+
+import numpy as np
+
+_FEWEST_RECORDINGS, _MOST_RECORDINGS, _MOST_CHANNELS, _MOST_POINTS = 4, 48, 16, 400
+_SHORTEST = 5
+
+
+def ambient_steps(traces: list[np.ndarray]) -> int | None:
+    """The steps for which nearly all recordings lie flat before they respond; None unless that is clear.
+
+    A blank, which does not respond, has no say.
+    """
+    if len(traces) < _FEWEST_RECORDINGS or np.median([x.shape[1] for x in traces]) < 3 * _SHORTEST:
+        return None
+    found = [_onset(x) for x in traces]
+    onsets = np.array([onset for onset in found if onset is not None])
+    if len(onsets) < max(_FEWEST_RECORDINGS - 1, 0.4 * len(found)) or np.mean(onsets >= _SHORTEST) < 0.85:
+        return None
+    early, late = np.quantile(onsets[onsets >= _SHORTEST], [0.1, 0.75], method="lower")
+    return int(early) if late <= 2 * early + 2 else None
+
+
+def sample_of(values: list[np.ndarray], starts: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
+    """Enough of the recordings and channels to find the ambient phase."""
+    rows = np.unique(np.linspace(0, len(sizes) - 1, _MOST_RECORDINGS).astype(int))
+    channels = values[:: -(-len(values) // _MOST_CHANNELS)]
+    return [np.stack([row[starts[at] : starts[at] + sizes[at]] for row in channels]) for at in rows]
+
+
+def _onset(x: np.ndarray) -> int | None:
+    """The first step of the response; 0 if the recording drifts or responds from the start, and None if it is flat."""
+    stride = x.shape[1] // _MOST_POINTS + 1
+    x = x[:, ::stride]
+    x = x[(np.abs(x) < 1e30).mean(axis=1) > 0.5]
+    x = x[:, : np.append((np.abs(x) < 1e30).all(axis=0), False).argmin()]  # as far as the first gap
+    if not len(x) or x.shape[1] < 2 * _SHORTEST:
+        return None
+    smooth = np.sort(np.stack([x[:, :-2], x[:, 1:-1], x[:, 2:]]), axis=0)[1]  # a median of three removes lone spikes
+    change = np.abs(np.hstack([smooth[:, :1], smooth]) - smooth[:, :1])
+    swing, noise = change.max(axis=1), np.abs(np.diff(x, 2)).mean(axis=1) / 2
+    responding = swing > 7 * noise
+    if not responding.any():
+        return None
+    response = np.median(change[responding] / swing[responding, None], axis=0)
+    response /= max(response.max(), 1e-30)
+    # The foot of the rise lies furthest below the straight line from the start to a third of the way up.
+    third = int(np.argmax(response > 1 / 3))
+    foot = int(np.argmax(np.linspace(0, response[third], third + 1) - response[: third + 1]))
+    level, rise = np.median(response[foot // 2 : foot + 1]), (response[third] - response[foot]) / max(third - foot, 1)
+    sudden = foot > 0 and level < 0.12 and rise * foot > 8 * level and third - foot <= 2 * foot
+    return foot * stride + 1 if sudden else 0

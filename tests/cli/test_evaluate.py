@@ -67,7 +67,7 @@ def test_a_mistake_writes_nothing(vials, tmp_path, capsys):
 
 
 def test_the_terminal_says_why_a_check_has_no_answer(vials, tmp_path, capsys):
-    evaluate(tmp_path, vials, *SMALL)
+    evaluate(tmp_path, vials, *SMALL, "--baseline", 0)
     assert "No answer on baseline-predicts-label: The recordings have no ambient phase" in capsys.readouterr().out
 
 

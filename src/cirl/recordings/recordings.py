@@ -12,8 +12,8 @@ _FIXED = ("recording", "source", "duplicate", "label", "group", "start")
 _CIRCUMSTANCES = {"date"} | {
     f"unused: {reason}"
     for reason in (
-        "detail", "covariate", "text", "status", "date", "setting or reference value", "pressure", "altitude",
-        "battery", "humidity", "second humidity", "temperature",
+        "detail", "covariate", "outcome", "text", "status", "date", "setting or reference value", "pressure",
+        "altitude", "battery", "humidity", "second humidity", "temperature",
     )
 }  # fmt: skip
 

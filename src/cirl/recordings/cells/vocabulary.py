@@ -33,14 +33,16 @@ _BY_UNIT = [
 _KINDS = (
     ("label", "label|labels|class|classes|classname|labelname|target|category|odou?r|smell|scent|substance|analyte|y"
      "|kelas|classe|clase|klasse|etiqueta|标签|类别", ""),
-    ("recording", "(recording|sample|run|trial|measurement|experiment|series|exposure)(id|no|nr|number|name)?", ""),
+    ("recording", "(recording|sample|run|trial|measurement|experiment|series|exposure|sampel|coleta|muestra|amostra"
+     "|messung)(id|no|nr|number|name)?", ""),
     ("phase", "phase|stage|fase|state|mode|status", ""),
-    ("humidity", f"h|hr|rf|relh|rh[0-9]?|{_METER}h|rh{_WHERE}",
-     r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umidade|umidit[aà]"
+    ("humidity", f"h|hr|rf|relh|rhum|rh[0-9]?|{_METER}h|r?h{_METER}|rh{_WHERE}",
+     r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umid|umidade|umidit[aà]"
      r"|\w*feucht\w*|kelemba[bp]an|nem"
-     r"|wilgotno\w*|vlhkost|\w*vochtigheid|влажность|습도|\w*湿度\w*"),
+     r"|hygro\w*|wilgotno\w*|vlhkost|\w*vochtigheid|влажность|습도|\w*湿度\w*"),
     ("second humidity", "ah|h2o|dp", r"dew|dewpoint|moisture"),
-    ("temperature", f"t|{_METER}t|t{_WHERE}|degc", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|celsius"
+    ("temperature", f"t|{_METER}t|t{_METER}|t{_WHERE}|degc", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm"
+     "|thermistor|celsius"
      r"|suhu|s\wcakl\wk|teplota|температура|온도|\w*温度\w*"),
     ("date", "date|datum|fecha|tanggal|日期|дата", "date"),
     ("time", "ts|s|ms|us|secs?|seconds?|msec|mins?|minutes?|hours?|xvalue|createdat|tempo|temps|hora|heure|epoch"
@@ -51,15 +53,19 @@ _KINDS = (
      r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
     ("altitude", "", "alt|altitude|elevation|lat|latitude|lon|lng|longitude"),
     ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap"),
-    ("covariate", "age|weight|height|bmi|packyears", "smoking|smoker"),
-    ("reference", "ppm|ppb", "tvc|cfu|dose|concentration|conc|gt|truth|true|label|class|target|prediction|score"
-     "|ref|reference|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom|ftir|crds"),
+    ("outcome", "diagnosis|disease|condition|result|outcome|type|variety|species|grade|quality|freshness|ripeness"
+     "|jenis|kategori", ""),
+    ("covariate", "weight|height|bmi|packyears|days", "age|smoking|smoker|wind|rain|rainfall"),
+    ("reference", "ppm|ppb|volume|dilution|amount",
+     "tvc|cfu|dose|concentration|conc|gt|truth|true|label|class|target|prediction|score"
+     "|ref|reference|station|aurn|fem|frm|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom"
+     "|ftir|crds"),
     ("sensor", r"(voc|nox|iaq|aq|gas)index|no|(adc|raw|sensor|ch|mq)[0-9]*counts?", ""),
     ("counter", "n|nr|i|k|num|number|nummer|unnamed[0-9]*|(s|sr|sl|reading|record|entry|data)no|fcnt|msgid|pkt|iter",
      "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
-     "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|marker|event|phase|stage"),
+     "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|preheated|marker|event|phase|stage"),
     ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
      "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"
@@ -78,6 +84,8 @@ def kind_of(name: str) -> str | None:
         return "counter"
     if re.search(r"[(\[](gt|ref|reference)[)\]]", folded(name)):
         return "reference"
+    if re.fullmatch("t ?[°º][cf]", folded(name)):
+        return "temperature"
     if re.search(r"% ?rh\b", folded(name)):
         return "humidity"
     alone, words = bare(name), words_of(name)

@@ -63,16 +63,16 @@ def _folders_are_no_classes(logs: Logs, *, splits_only: bool = False) -> bool:
 def _could_be_label(logs: Logs, name: str, clock: TimeColumns) -> bool:
     """Whether a column such as `fruit` or `class_id` holds a few values that recur."""
     names_sample = _NAMES_A_SAMPLE.fullmatch(bare(name))
-    worded = (logs.kinds[name] in (None, "sensor") or names_sample) and not logs.is_numeric(name)
+    worded = (logs.kinds[name] in (None, "sensor", "outcome") or names_sample) and not logs.is_numeric(name)
     if name in ("folder", "file", "sheet") or SUBJECT.fullmatch(bare(name)):
         return False
-    if not (worded or re.match("label|class", bare(name))):
+    if not (worded or logs.kinds[name] == "outcome" or re.match("label|class", bare(name))):
         return False
     words = logs.words(name)
     if len(words.values) < 2 or all(map(_DATE_OR_TIME.search, words.values[:5])):
         return False
     if name in logs.metadata:
-        numbers = all(re.fullmatch(r"[-+\d.,]+", value) for value in words.values) and worded
+        numbers = all(re.fullmatch(r"[-+\d.,]+", value) for value in words.values) and logs.kinds[name] != "outcome"
         return not numbers and bool(names_sample or 2 * len(words.values) <= len(logs.sources))
     # Beside a clock the label lasts. Without one, each row may be a recording with a label of its own.
     return bool(3 * (np.count_nonzero(np.diff(words.codes)) if clock.name else len(words.values)) < len(words.codes))

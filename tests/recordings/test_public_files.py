@@ -11,8 +11,8 @@ HOPS = "a,b,time,s1,s2,s3,s4,s5,s6,s7,temperature,pressure,humidity"
     ("pattern", "recordings", "rows", "channels", "value", "humidity"),
     [
         ("bosch/2024_09*.bmerawdata", 662, 6655, 1, 58314.351562, 53.008595),
-        ("bosch/2021*", 840, 8423, 1, 89136.492188, 29.672371),
-        ("bosch", 1502, 15078, 1, 89136.492188, 29.672371),
+        ("bosch/2021*", 360, 8423, 1, 71388.734375, None),
+        ("bosch", 1022, 15078, 1, 71388.734375, None),
         ("edge-impulse", 1, 2, 18, 0, None),
         ("serial/putty*", 1, 580, 3, 0.29, None),
         ("serial/Savtest*", 1, 12, 12, 380, 25.95),
@@ -64,3 +64,13 @@ def test_air(shared):
     assert (found.rows, len(found.channels), list(found.confounders)) == (9357, 5, ["RH", "T"])
     assert (found.groups[0], found.groups[-1], found.step_seconds) == ("2004-03", "2005-04", 3600)
     assert 0 < found.y.min() < found.y.max() < 12
+
+
+def test_boschs_logs_keep_every_whole_scan_and_the_names_that_were_typed(shared):
+    old = read(list((shared / "files").glob("bosch/2021*")), label="file")
+    assert (len(old), old.confounders.iloc[0, 0][0]) == (840, 29.672371)
+    fruit = read(shared / "recordings/bosch-fruit", drop="label=Button*,Specimen*")
+    assert (fruit.rows, set(fruit.y)) == (78443, {"Air", "banana", "tangerine", "lemon", "lemonn"})
+    assert set(fruit.profiles) == {"heater_301", "heater_354", "heater_411", "heater_501"}
+    # Of the 7,805 runs of steps 0 to 9, three take their last step from the following scan.
+    assert len(read(shared / "recordings/bosch-fruit", label="file")) == 7802

@@ -26,8 +26,9 @@ from cirl.recordings.quality import faults
 from cirl.recordings.quality.duplicates import find_duplicates
 from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
+from cirl.recordings.scans.cutting import find_scans
 from cirl.recordings.segmentation.ambient import ambient_steps, sample_of
-from cirl.recordings.segmentation.cutting import Pieces, cut
+from cirl.recordings.segmentation.cutting import Pieces, cut, cut_at_scans
 from cirl.recordings.segmentation.exposures import Exposures
 from cirl.recordings.segmentation.grid import Grid, lay_out, windows
 from cirl.recordings.settings import ReadingSettings, listed
@@ -113,9 +114,12 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
 
 
 def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> Recordings:
-    logs = Logs(
-        with_blocks_parted(with_listed_labels(tables, settings, notes), settings, notes), settings, notes, predicting
-    )
+    if scans := find_scans(tables, settings, notes):
+        settings = settings.model_copy(update={"window": None})
+        logs = Logs(scans.tables, settings.model_copy(update={"columns": None}), notes, predicting)
+    else:
+        tables = with_blocks_parted(with_listed_labels(tables, settings, notes), settings, notes)
+        logs = Logs(tables, settings, notes, predicting)
     settings = _with_implied(settings, logs)
     if settings.manifest is None and not predicting:
         settings = settings.model_copy(update={"manifest": manifest_among(logs, notes)})
@@ -129,6 +133,8 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     }
     if exposures:
         pieces = exposures.cut(logs, clock, series, spans["baseline"] or 0, settings, notes)
+    elif scans:
+        pieces = cut_at_scans(logs, series)
     else:
         pieces = cut(logs, series, roles, settings, notes, predicting)
     if spans["baseline"] is None and roles.phase and not predicting:
@@ -137,6 +143,8 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
 
     annotator = Annotator(logs, clock, series, pieces, settings, notes, predicting)
     about = annotator.table(roles, grid)
+    if scans:
+        about = about.assign(**{name: annotator.words(name, grid) for name in ("sensor", "heater")})
     kept, not_kept = chosen(
         partial(annotator.spellings, roles, about, grid), about["recording"], settings, notes, predicting
     )
@@ -170,6 +178,7 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     learned |= clock.learned | _learned(logs, roles, channels, about, settings)
     learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery, "nearest": bool(series.nearest)}
     learned |= {"not_kept": not_kept} if settings.keep else {}
+    learned |= {"scans": scans.learned} if scans else {}
     resolved = {
         "channels": channels,
         "confounder": ["none"] * (not roles.confounders or "none" in listed(settings.confounder)) + roles.confounders,
@@ -198,19 +207,12 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
         reading={name: value for name, value in (settings.model_dump() | resolved).items() if value is not None},
         problems=notes.problems(),
         roles=_roles_by_column(logs, clock, roles, channels),
-        rows=sum(source.rows for source in logs.sources),
+        rows=sum(source.rows for source in logs.sources) + (scans.other_rows if scans else 0),
     )
 
 
 def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
-    implied = logs.main.implied
-    for name in {"window", "step"} & implied.keys():
-        if getattr(settings, name) not in (None, implied[name]):
-            scan = f"one scan of {implied['window']} heater steps"
-            raise CirlError(
-                f"{logs.place}: a recording is {scan}, which --{name} {getattr(settings, name)} does not fit."
-            )
-    unset = {name: value for name, value in implied.items() if getattr(settings, name) is None}
+    unset = {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}
     return ReadingSettings.of(dict(settings) | unset) if unset else settings
 
 

@@ -181,6 +181,11 @@ class Recordings:
         return self.confounders if self.confounders.shape[1] else None
 
     @property
+    def profiles(self) -> np.ndarray | None:
+        """Each recording's heater profile, where the recordings are heater scans."""
+        return self.about["heater"].to_numpy() if "scans" in self.reading.get("learned", {}) else None
+
+    @property
     def metadata(self) -> pd.DataFrame:
         """The other columns of the files, their paths and the manifest: a number's mean, or the commonest text."""
         return self.about.drop(columns=list(_FIXED), errors="ignore")

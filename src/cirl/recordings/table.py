@@ -52,6 +52,13 @@ class Column:
         """Names, even where they look like numbers."""
         return cls(cells, np.full(len(cells), np.nan), np.ones(len(cells), bool))
 
+    @classmethod
+    def of_names(cls, numbers: np.ndarray, names: dict[float, str]) -> "Column":
+        """Each number's name, or else the number itself."""
+        values, codes = np.unique(numbers, return_inverse=True)
+        texts = [names.get(value, f"{value:g}") for value in values.tolist()]
+        return cls.of_texts(pa.array(texts, pa.string()).take(codes))
+
     @cached_property
     def is_numeric(self) -> bool:
         return not self.worded.any() or self.worded.sum() < np.count_nonzero(~np.isnan(self.numbers))
@@ -60,6 +67,9 @@ class Column:
         """Each cell's position among the distinct texts, and those texts."""
         coded = self.cells.dictionary_encode(null_encoding="encode")
         return coded.indices.to_numpy(), coded.dictionary.cast(pa.string()).fill_null("")
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return Column(self.cells.take(rows), self.numbers[rows], self.worded[rows])
 
     def keep(self, rows: np.ndarray, mask: pa.Array) -> "Column":
         return Column(self.cells.filter(mask), self.numbers[rows], self.worded[rows], self.unit)
@@ -79,6 +89,10 @@ class Table:
     separator: str | None = None
     implied: dict[str, Any] = field(default_factory=dict)
     """The settings that an instrument's format stands for."""
+    heater_profiles: dict[str, list[list[float]]] | None = None
+    """For Bosch's own files, each profile's steps as a temperature and a share of the time."""
+    scan_starts: np.ndarray | None = None
+    """Once the rows are sorted into heater scans, those that begin one."""
 
     def __len__(self) -> int:
         return len(self.owner)

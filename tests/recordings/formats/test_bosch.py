@@ -63,3 +63,19 @@ def test_a_garbled_bosch_row_costs_one_scan(write, codes):
 def test_a_bosch_scan_cannot_be_windowed(write):
     with pytest.raises(CirlError, match="one scan of 10"):
         read(write("a.bmerawdata", bosch()), window=30)
+
+
+def test_a_specimen_names_its_label_its_profile_and_the_scans_to_drop(write):
+    keys = ["resistance_gassensor", "timestamp_since_poweron", "error_code", "cycle_step_index", "cycle_id"]
+    specimen = {
+        "specimenData": {"label": "mint"},
+        "heaterProfiles": [{"id": 4, "uid": "heater_354", "steps": [{"temperature": 320, "duration": 5}] * 3}],
+        "sensors": [{"id": 9, "index": 2}],
+        "sensorConfigs": [{"sensorId": 9, "heaterProfileId": 4}],
+        "dataColumns": [{"key": key} for key in keys],
+        "specimenDataPoints": [[500.5 + n, 100 * n, 0, n % 3, n // 3] for n in range(9)],
+        "cycles": [{"id": n, "sensorId": 9, "dropped": n == 1} for n in range(3)],
+    }
+    recordings = read(write("a.bmespecimen", json.dumps({"data": specimen})))
+    assert [x[0, 0] for x in recordings.X] == [500.5, 506.5]
+    assert recordings.about.loc[0, ["label", "heater", "sensor"]].tolist() == ["mint", "heater_354", "2"]

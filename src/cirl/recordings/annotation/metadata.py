@@ -152,7 +152,7 @@ class Annotator:
             columns["label"] = pd.Series(labels[roles.label], dtype=labels[roles.label].dtype)
         if groups:
             columns["group"] = groups[roles.groups[0]]
-        elif self.settings.window or (counts.max() > 1 and len(logs) > 1):
+        elif self.settings.window or self.logs.main.scan_starts is not None or (counts.max() > 1 and len(logs) > 1):
             columns["group"] = logs[owner]
         rows = grid.left[grid.starts]
         if self.clock.name or counts.max() > 1:

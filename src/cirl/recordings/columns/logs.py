@@ -185,11 +185,7 @@ def _without_strays(tables: list[Table], needed: list[str] | None, notes: Notes)
     sensors = needed or [
         name for name, column in main.columns.items() if column.is_numeric and kind_of(name) in (None, "sensor")
     ]
-    fits = [
-        (bool(needed) or table.implied.get("window") == main.implied.get("window"))
-        and (not sensors or bool(pair(sensors, table.columns)))
-        for table in tables
-    ]
+    fits = [not sensors or bool(pair(sensors, table.columns)) for table in tables]
     if not any(fits):
         return tables
     files = {source.file for table in compress(tables, fits) for source in table.sources}

@@ -1,7 +1,11 @@
-"""Bosch's BME688 and BME690 boards: a `.bmerawdata` file and the `.bmelabelinfo` beside it."""
+"""Bosch's BME688 and BME690 boards: the board's `.bmerawdata`, and the `.bmespecimen` that AI-Studio exports.
+
+The rows stay as they were logged. `cirl.recordings.scans` finds the scans among them.
+"""
 
 import json
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,114 +13,116 @@ import pyarrow.csv
 
 from cirl.errors import CirlError
 from cirl.recordings.formats.input_file import InputFile, unreadable_as
-from cirl.recordings.notes import Notes
-from cirl.recordings.table import Column, Source, Table, ranges
+from cirl.recordings.table import Column, Table
 
-_GAS, _STEP, _SENSOR = "resistance_gassensor", "heater_profile_step_index", "sensor_index"
-_UPTIME = "timestamp_since_poweron"
+_GAS, _UPTIME = "resistance_gassensor", "timestamp_since_poweron"
+_STEP, _SENSOR = "heater_profile_step_index", "sensor_index"
 _CHUNK = 2**24
 # A byte that belongs in no number becomes a comma, which spoils its row and not the file.
 _SPOIL = bytes(byte if byte in b"0123456789.+-eE\n" else ord(",") for byte in range(256))
 
+Fields = dict[str, np.ndarray]
+Heating = dict[str, list[list[float]]]
+"""Each profile's temperature and duration at each step."""
+
 
 def read(file: InputFile) -> list[Table]:
-    """One sensor's scan after another, in the order in which they began."""
-    source, data, notes = file.source, file.data, file.notes
-    with unreadable_as(source.name, "Bosch raw data"):
-        document, fields = _parse(source, data, notes)
+    data = file.text.encode() if b"\0" in file.data[:16] else file.data  # a large file is not worth decoding
+    with unreadable_as(file.name, "Bosch data"):
+        reader = _specimen if b'"specimenDataPoints"' in data else _raw_data
+        fields, profile_of, heating = reader(file, data)
         if lacking := [name for name in (_GAS, _STEP, _SENSOR, _UPTIME) if name not in fields]:
-            raise CirlError(f"{source.name}: has no column with the key '{lacking[0]}'.")
-        profiles = document.get("configBody", {}).get("sensorConfigurations", [])
-        heater = {float(entry["sensorIndex"]): str(entry["heaterProfile"]) for entry in profiles}
-        source.metadata["board"] = str(document.get("rawDataHeader", {}).get("boardId", ""))
-    source.rows = len(fields[_GAS])
-    scans = _whole_scans(fields)
-    steps = scans.shape[1]
-    left_out = "Rows of unfinished scans, and of scans with an error code, were left out"
-    notes.add("incomplete-scans", left_out, [source.name], "row", source.rows - scans.size)
-    if not scans.size:
-        raise CirlError(f"{source.name}: holds no complete scan.")
-    if len(set(heater.values())) > 1:
-        notes.add(
-            "heater-profiles", "The sensors run different heater profiles: add --confounder heater", [source.name]
-        )
-
-    rows, firsts = scans.ravel(), np.repeat(scans[:, 0], steps)
-    seconds = fields[_UPTIME][firsts] / 1000
-    clock = fields.pop("real_time_clock", np.zeros(source.rows))[firsts]
-    if (running := (clock > 0) & (clock < 1e15)).any():
-        source.began = float(np.median((clock - seconds)[running]) + seconds[0])
-    tags = fields.pop("label_tag", np.zeros(source.rows))[firsts]
-    columns = {
-        "time": Column.of_numbers(seconds),
-        "label": _named(tags, _label_names(source, np.unique(tags), notes)),
-        "sensor": Column.of_numbers(fields[_SENSOR][rows]),
-        "heater": _named(fields[_SENSOR][rows], heater),
-    } | {name: Column.of_numbers(values[rows]) for name, values in fields.items() if name not in (_SENSOR, _UPTIME)}
-    implied = {"channels": [_GAS], "time": "time", "time_unit": "s", "step": "1", "window": str(steps)}
-    return [Table(columns, [source], np.zeros(len(rows), int), rows + 1, implied=implied)]
+            raise CirlError(f"{file.name}: has no column with the key '{lacking[0]}'.")
+        shares = {
+            name: [[t, round(d / sum(d for _, d in steps), 3)] for t, d in steps] for name, steps in heating.items()
+        }
+    count = file.source.rows = len(fields[_GAS])
+    seconds, clock = fields.pop(_UPTIME) / 1000, fields.pop("real_time_clock", np.zeros(count))
+    seconds[~(np.abs(seconds) < 1e12)] = np.nan
+    if (running := (clock > 0) & (clock < 1e15) & ~np.isnan(seconds)).any():
+        file.source.began = float(np.median((clock - seconds)[running]) + seconds[running][0])
+    columns = {"time": Column.of_numbers(seconds), "sensor": Column.of_numbers(fields[_SENSOR])}
+    if profile_of:
+        columns["heater"] = Column.of_names(fields[_SENSOR], profile_of)
+    columns |= {name: Column.of_numbers(values) for name, values in fields.items() if name != _SENSOR}
+    implied = {"channels": [_GAS], "time": "time", "time_unit": "s"}
+    owner, lines = np.zeros(count, int), np.arange(count) + 1
+    return [Table(columns, [file.source], owner, lines, implied=implied, heater_profiles=shares)]
 
 
-def _parse(source: Source, data: bytes, notes: Notes) -> tuple[dict, dict[str, np.ndarray]]:
-    """The block of rows is read as CSV: as Python lists it would take ten times the memory."""
-    opening = re.search(rb'"dataBlock"\s*:\s*\[', data)
+def _raw_data(file: InputFile, data: bytes) -> tuple[Fields, dict[float, str], Heating]:
+    document, block = _split(file, data, "dataBlock")
+    header, configuration = document.get("rawDataHeader", {}), document.get("configBody", {})
+    file.source.metadata["board"] = str(header.get("boardId", ""))
+    file.source.metadata["session"] = str(header.get("seedPowerOnOff", ""))
+    sensors = configuration.get("sensorConfigurations", [])
+    return (
+        _fields(file, block, document["rawDataBody"]["dataColumns"]),
+        {float(sensor["sensorIndex"]): str(sensor["heaterProfile"]) for sensor in sensors},
+        {str(each["id"]): each.get("temperatureTimeVectors", []) for each in configuration.get("heaterProfiles", [])},
+    )
+
+
+def _specimen(file: InputFile, data: bytes) -> tuple[Fields, dict[float, str], Heating]:
+    """A specimen's rows name their scan, which names its sensor, which names its profile."""
+    document, block = _split(file, data, "specimenDataPoints")
+    specimen = document["data"]
+    fields = _fields(file, block, specimen["dataColumns"])
+    file.source.metadata["label"] = str(specimen["specimenData"].get("label") or "")
+    index_of = {sensor["id"]: sensor.get("index", sensor["id"]) for sensor in specimen.get("sensors", [])}
+    cycles = {cycle["id"]: cycle for cycle in specimen.get("cycles", [])}
+    numbers, rows = np.unique(fields["cycle_id"], return_inverse=True)
+    scans = [cycles.get(number, {"sensorId": 0}) for number in numbers.tolist()]
+    dropped = np.array([bool(scan.get("dropped")) for scan in scans])[rows]
+    fields |= {
+        _SENSOR: np.array([index_of.get(scan["sensorId"], scan["sensorId"]) for scan in scans], float)[rows],
+        _STEP: fields.pop("cycle_step_index"),
+        "error_code": np.where(dropped, 1.0, fields.get("error_code", 0.0)),
+    }
+    profiles = specimen.get("heaterProfiles", [])
+    names = {profile["id"]: str(profile.get("uid") or profile["id"]) for profile in profiles}
+    return (
+        fields,
+        {
+            float(index_of.get(each["sensorId"], each["sensorId"])): names[each["heaterProfileId"]]
+            for each in specimen.get("sensorConfigs", [])
+        },
+        {
+            names[profile["id"]]: [[step["temperature"], step.get("duration", 1)] for step in profile.get("steps", [])]
+            for profile in profiles
+        },
+    )
+
+
+def _split(file: InputFile, data: bytes, key: str) -> tuple[dict[str, Any], bytes]:
+    """The document without its rows, and those rows as CSV. As Python lists they would take ten times the memory."""
+    opening = re.search(rb'"%b"\s*:\s*\[' % key.encode(), data)
     if opening is None:
-        raise CirlError(f"{source.name}: has no dataBlock, so it is not Bosch raw data.")
+        raise CirlError(f"{file.name}: has no {key}, so it is not Bosch data.")
     closing = data.find(b"}", opening.end())
     after = data.find(b'"', opening.end(), closing if closing > 0 else len(data))
     end = data.rfind(b"]", opening.end(), after if after > 0 else closing if closing > 0 else len(data))
     if closing < 0:  # the board lost power
-        notes.damaged([f"{source.name} last line"])
-    document = json.loads(data[: opening.end()] + (data[end:] if closing > 0 else b"]}}"))
-    keys = [column["key"] for column in document["rawDataBody"]["dataColumns"]]
+        file.notes.damaged([f"{file.name} last line"])
+    document = json.loads(file.decoded(data[: opening.end()] + (data[end:] if closing > 0 else b"]}}")))
     chunks = (data[at : min(at + _CHUNK, end)] for at in range(opening.end(), end, _CHUNK))
     block = b"".join(chunk.translate(None, b" \t\r\n[") for chunk in chunks).replace(b"],", b"\n").rstrip(b"],\n")
     if not block:
-        raise CirlError(f"{source.name}: holds no rows.")
-    damaged: list[str] = []
+        raise CirlError(f"{file.name}: holds no rows.")
+    return document, block.replace(b"true", b"1").replace(b"false", b"0").replace(b"null", b"").translate(_SPOIL)
+
+
+def _fields(file: InputFile, block: bytes, columns: list[dict[str, str]]) -> Fields:
+    keys = [column["key"] for column in columns]
 
     def skip(row: pa.csv.InvalidRow) -> str:
-        damaged.append(f"{source.name} row {row.number}")
+        file.notes.damaged([f"{file.name} row {row.number}"])
         return "skip"
 
     table = pa.csv.read_csv(
-        pa.BufferReader(block.replace(b"true", b"1").replace(b"false", b"0").translate(_SPOIL) + b"\n"),
+        pa.BufferReader(block + b"\n"),
         pa.csv.ReadOptions(column_names=keys, use_threads=False),
         pa.csv.ParseOptions(invalid_row_handler=skip),
         pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.float64())),
     )
-    notes.damaged(damaged)
-    return document, {name: table[name].to_numpy() for name in keys}
-
-
-def _whole_scans(fields: dict[str, np.ndarray]) -> np.ndarray:
-    """The rows, `(scans, steps)`, in which one sensor runs through every heater step without an error."""
-    order = np.argsort(fields[_SENSOR], kind="stable")
-    step, sensor = fields[_STEP][order], fields[_SENSOR][order]
-    valid = ((fields.get("error_code", 0) == 0) & (np.abs(fields[_UPTIME]) < 1e15))[order]
-    follows = np.r_[False, (np.diff(step) == 1) & (np.diff(sensor) == 0) & valid[1:] & valid[:-1]]
-    starts = np.flatnonzero(~follows)
-    lengths = np.diff(np.r_[starts, len(order)])
-    fit = (step[starts] == 0) & valid[starts] if len(order) else np.zeros(len(starts), bool)
-    steps = int(lengths[fit].max(initial=1))
-    starts = starts[fit & (lengths == steps)]
-    scans = order[ranges(starts, np.full(len(starts), steps))].reshape(-1, steps)
-    return scans[np.argsort(scans[:, 0])]
-
-
-def _label_names(source: Source, tags: np.ndarray, notes: Notes) -> dict[float, str]:
-    file = source.file.with_suffix(".bmelabelinfo")
-    if not file.is_file():
-        return {}
-    with unreadable_as(str(file), "Bosch labels"):
-        entries = json.loads(file.read_bytes())["labelInformation"]
-        names = {float(entry["labelTag"]): str(entry["labelName"]) for entry in entries}
-    for tag in sorted(set(tags.tolist()) - names.keys()):
-        notes.add("unnamed-tag", f"Tag {tag:g} is not in the label file, so its number is its label", [source.name])
-    return names
-
-
-def _named(numbers: np.ndarray, names: dict[float, str]) -> Column:
-    values, codes = np.unique(numbers, return_inverse=True)
-    cells = pa.array([names.get(value) or f"{value:g}" for value in values.tolist()]).take(codes)
-    return Column(cells, np.full(len(codes), np.nan), np.ones(len(codes), bool))
+    return {name: table[name].to_numpy() for name in keys}

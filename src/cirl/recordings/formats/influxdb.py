@@ -23,7 +23,7 @@ _PAIR = re.compile(r'(?:^|,)((?:[^,=\\]|\\.)+)=("(?:[^"\\]|\\.)*"|(?:[^,\\]|\\.)
 def read(file: InputFile) -> list[Table]:
     """Each field is a column. Tags that tell apart two series of one field, such as `device`, part the recordings."""
     with unreadable_as(file.name, "an InfluxDB export"):
-        points = (_flux_points if "_time" in file.text[:20_000] and "result" in file.text else _line_points)(file)
+        points = (_flux_points if re.search(r"\b_time\b", file.text[:20_000]) else _line_points)(file)
         points = points.reset_index(drop=True).fillna(dict.fromkeys(points.columns.drop("seconds"), ""))
         tags = [name for name in points if name not in _POINT]
         labels = [name for name in tags if kind_of(name) == "label"]

@@ -30,4 +30,4 @@ def parse_json(file: InputFile) -> Any:
         if 2 * len(records) < len(lines) or not records:
             raise CirlError(f"{file.name}: is not valid JSON ({error}). Mend it there.") from error
         file.notes.damaged(f"{file.name} line {number}" for number in lines if number not in parsed)
-        return records
+        return records if len(records) > 1 else records[0]

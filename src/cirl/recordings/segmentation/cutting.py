@@ -73,6 +73,11 @@ def cut(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, not
     return Pieces(first[whole], stop[whole], np.full(whole.sum(), -1))
 
 
+def cut_at_scans(logs: Logs, series: Series) -> Pieces:
+    first = np.flatnonzero(np.hstack([np.asarray(table.scan_starts) for table in logs.tables])[series.rows])
+    return Pieces(first, np.r_[first[1:], len(series.rows)], np.full(len(first), -1))
+
+
 def _changes(logs: Logs, series: Series, roles: Roles, settings: ReadingSettings, notes: Notes) -> np.ndarray:
     changed = np.zeros(len(series.rows), bool)
     counts, labels = series.sizes, [] if roles.regression and settings.window else roles.labels

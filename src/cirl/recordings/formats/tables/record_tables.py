@@ -5,10 +5,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from cirl.recordings import limits
 from cirl.recordings.cells.names import distinct
+from cirl.recordings.cells.numerals import matches
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.input_file import InputFile
 from cirl.recordings.formats.tables.arrays import table_from
@@ -67,7 +69,7 @@ def _fields_in(cell: str, column: str, place: str) -> Row:
 def with_json_cells_opened(table: Table, settings: ReadingSettings, notes: Notes) -> Table:
     """Replace each column of JSON objects or lists by their fields."""
     for name, column in table.columns.items():
-        if column.is_numeric or not str(column.cells[int(column.worded.argmax())]).startswith(("{", "[")):
+        if column.is_numeric or not matches(column.cells.take(np.flatnonzero(column.worded)[:9]), r"^[{\[]").any():
             continue
         place = table.sources[0].name
         rows = [_fields_in(cell or "", name, place) for cell in column.cells.to_pylist()]

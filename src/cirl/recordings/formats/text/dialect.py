@@ -23,10 +23,8 @@ _STRETCH, _SAMPLED_CHARACTERS = 16, 2**22
 # CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
 _SIMPLIFICATIONS = [
     (re.compile(r'"[^"]*"?'), "1"),  # a quoted cell may hold any separator
-    (re.compile(r" *([,;\t|]) *"), r"\1"),  # padding is no separator
     (re.compile(r"[-+]?\d+(?:[eE][-+]?\d+)?"), "1"),  # a sign or an exponent makes a number look like text
     (re.compile(r"(?<!\S)1,1(?= +\S)|(?<= )1,1(?!\S)"), "1"),  # a decimal comma between spaces
-    (re.compile(r"(?<![^;\t|])1(?:[. ]1)*,1(?=[^,]{,4}?[;\t|].)"), "1"),  # or before another separator
 ]
 
 
@@ -83,9 +81,13 @@ def _simplified(line: str) -> str:
 
 @lru_cache(maxsize=256)
 def _sniff(sample: str) -> str:
-    marks = set(sample) & set(",;\t|")
-    if len(marks) == 1 and all(line.count(min(marks)) > line.count(" ") for line in sample.split("\n")):
-        return marks.pop()  # there is no choice to make, and importing CleverCSV takes a tenth of a second
+    # Most tables leave no choice, and importing CleverCSV takes longer than reading a small file.
+    rows = sample.split("\n")
+    for mark in "\t;|":
+        if all(mark in row.strip(mark) and all(cell.count(",") < 2 for cell in row.split(mark)) for row in rows):
+            return mark
+    if all(row.count(",") > len(re.findall(r"[ \t;|]", row)) for row in rows):
+        return ","
     from clevercsv import Detector
 
     dialect = Detector().detect(sample, delimiters=list(",;\t| "), method="consistency")

@@ -21,7 +21,8 @@ _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 # What a board prints as it starts, which may happen to have as many words as the rows have cells.
 _MESSAGE = re.compile(
-    r"(?i)[!…]|\.\.\.|\b(ready|ok|done|found|hello|welcome|please|wait\w*|start(ing|ed)|warming|warm ?up|booting"
+    r"(?i)[!…]|[=~*-]{3}|\d:\d\d:\d\d|\.\.\."
+    r"|\b(ready|ok|done|found|hello|welcome|please|wait\w*|start(ing|ed)|warming|warm ?up|booting"
     r"|init\w*(ed|ing)|connect(ed|ing)|calibrating|preheating|complete)\b"
 )
 _MOST_METADATA = 100

@@ -124,7 +124,7 @@ def _summary(results: dict[str, Any]) -> list[str]:
 
     metric = "R2" if results["score"]["metric"] == "r2" else "Macro F1"
     lines = [f"{results['verdict']['headline']}.", "", f"{metric}, by {results['split']['description']}:"]
-    for row in results["comparisons"]:
+    for row in (*results["comparisons"], *results["profiles"]):
         low, high = map(number, row["interval"])
         lines.append(f"  {row['name']:<30}{number(row['value']):>5}  (95% interval {low} to {high})")
     lines += [f"  {'Chance':<30}{number(results['score']['chance']):>5}", *results["split"]["notes"], ""]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cirl.deploy.export.traced import Export
 
 
-def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -> None:
+def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None, profile: str | None = None) -> None:
     """Write a model as ONNX or C: the whole pipeline, from raw values to an answer and a status.
 
     Each export must answer as the model does before anything is written.
@@ -25,6 +25,8 @@ def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -
         The ONNX file to write.
     c
         The folder for C99 source, a header, an example and a self-test.
+    profile
+        Which heater profile's model to write, where the file holds several.
     """
     if not (onnx or c):
         raise CirlError("Say what to write: --onnx FILE, --c DIR, or both.")
@@ -32,12 +34,14 @@ def export(model: Path, /, *, onnx: Path | None = None, c: Path | None = None) -
     from cirl.deploy.export.onnx.file import prepare_onnx
     from cirl.deploy.export.traced import TracedModel
     from cirl.model import load
+    from cirl.model.profiles import ProfileModels
 
     if onnx:
         check_writable(onnx, [model], replaces=ONNX)
     if onnx and c and onnx.resolve() == c.resolve():
         raise CirlError(f"{c}: cannot be both the ONNX file and the folder for C. Choose two names.")
-    traced = TracedModel(load(model))
+    fitted = load(model)
+    traced = TracedModel(fitted.of(profile) if isinstance(fitted, ProfileModels) else fitted)
     with progress("Exporting"):
         exports = {place: prepare(traced, place) for place, prepare in ((onnx, prepare_onnx), (c, prepare_c)) if place}
     for place, each in exports.items():

@@ -2,6 +2,9 @@
 
 import sys
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from cirl.cli.console import say
 from cirl.cli.data_options import DataOptions
@@ -10,7 +13,14 @@ from cirl.output import ANSWERS, as_csv, check_writable, write_file
 _UNREAD = ("empty-file", "unreadable-file", "no-data", "other-table")
 
 
-def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOptions | None = None) -> None:
+def predict(
+    model: Path,
+    /,
+    *paths: Path,
+    out: Path | None = None,
+    together: Annotated[bool, Parameter(negative=())] = False,
+    data: DataOptions | None = None,
+) -> None:
     """Answer for new recordings: a row each, with a prediction, a status and each class's probability.
 
     A file that holds no recording gets a row too, with the status unreadable.
@@ -23,11 +33,14 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
         Files or folders of recordings.
     out
         The CSV file to write, in place of standard output.
+    together
+        For heater scans: one answer from all the board's sensors, in place of one a scan.
     """
     import pandas as pd
 
     from cirl.model import load
-    from cirl.workflow import answer
+    from cirl.model.profiles import members
+    from cirl.workflow import answer, profiles
 
     data = data or DataOptions()
     if out:
@@ -35,9 +48,10 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
     fitted = load(model)
     recordings = data.read(paths, remembered=fitted.reading_)
     unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]
-    table = pd.concat(
-        [answer(fitted, recordings), pd.DataFrame({"recording": unread, "status": "unreadable"}, dtype=str)]
-    )
+    answers = answer(fitted, recordings)
+    if together:
+        answers = profiles.together(answers, profiles.rounds(recordings.about, profiles.board_sensors(fitted.reading_)))
+    table = pd.concat([answers, pd.DataFrame({"recording": unread, "status": "unreadable"}, dtype=str)])
     text = as_csv(table.assign(prediction=table["prediction"].astype(object).fillna("unknown")))
     if out:
         write_file(out, text)
@@ -47,5 +61,6 @@ def predict(model: Path, /, *paths: Path, out: Path | None = None, data: DataOpt
     for names, rows in table.groupby("faulty_channels") if "faulty_channels" in table else ():
         if names:
             say(f"Sensor fault in {names}: {len(rows)} recording(s), the first {rows['recording'].iloc[0]}.", "yellow")
-    if (longer := sum(each.shape[1] > fitted.pipeline_.steps for each in recordings.X)) > 0:
-        say(f"Note: the model reads {fitted.pipeline_.steps} steps, so it left the end of {longer} longer recordings.")
+    steps = max(each.pipeline_.steps for each in members(fitted))
+    if (longer := sum(each.shape[1] > steps for each in recordings.X)) > 0:
+        say(f"Note: the model reads {steps} steps, so it left the end of {longer} longer recordings.")

@@ -19,6 +19,7 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
         The model file to write.
     """
     from cirl import workflow
+    from cirl.model.profiles import members
 
     model, data = model or ModelOptions(), data or DataOptions()
     settings = model.settings(data)
@@ -27,7 +28,7 @@ def train(*paths: Path, out: Path, model: ModelOptions | None = None, data: Data
     with progress("Training") as update:
         fitted = workflow.train(recordings, settings, update)
     fitted.save(out)
-    steps = fitted.pipeline_.steps
+    steps = max(each.pipeline_.steps for each in members(fitted))
     if longer := sum(each.shape[1] > steps for each in recordings.X):
         say(f"Note: the model reads {steps} steps, so it left the end of {longer} longer recordings. See --length.")
     for sentence, doubtful in workflow.describe(fitted):

@@ -30,6 +30,7 @@ def watch(
     /,
     *,
     baud: int = 115200,
+    together: Annotated[bool, Parameter(negative=())] = False,
     data: DataOptions | None = None,
 ) -> None:
     """Answer for rows as they arrive: a live display on a terminal, and a line of JSON a recording in a pipe.
@@ -42,12 +43,16 @@ def watch(
         A serial port such as /dev/ttyUSB0 or COM3, - for standard input, or a file to replay.
     baud
         The serial port's rate.
+    together
+        For heater scans: one answer from all the board's sensors, in place of one a scan.
     """
     from cirl.deploy.live import Watcher, lines_from
     from cirl.model import load
 
     fitted, given = load(model), (data or DataOptions()).given()
-    watcher = Watcher(fitted, "stdin" if source == "-" else source, say, **given)
+    watcher = Watcher(
+        fitted, "stdin" if source == "-" else source, say, **given | ({"together": True} if together else {})
+    )
     with _display(watcher) if sys.stdout.isatty() else _json_lines() as show:
         for lines in lines_from(source, baud, (fitted.reading_ | given).get("encoding"), say):
             show(watcher.end(broken=True) if lines is None else watcher.feed(lines))

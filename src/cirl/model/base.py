@@ -155,10 +155,7 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `cirl.load` opens."""
         check_is_fitted(self)
-        parameters = self.get_params()
-        if isinstance(self.random_state, np.random.RandomState):
-            parameters["random_state"] = None
-        file.write(self, parameters, path)
+        file.write(self, self.get_params(), path)
 
     @property
     def _n_features_out(self) -> int:

@@ -16,6 +16,7 @@ from cirl.model import version1
 from cirl.model.arrays import Weights
 from cirl.model.parts import Part
 from cirl.model.predictor import Predictor
+from cirl.model.profiles import ProfileModels
 from cirl.output import write_file
 
 FORMAT_VERSION = 2
@@ -23,14 +24,24 @@ _ABSENT_FROM_VERSION_1: dict[str, Any] = {"provenance": {}, "outliers": [], "hel
 
 
 def write(model: Predictor, parameters: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    description = {name.rstrip("_"): getattr(model, name) for name in Predictor.__annotations__ if hasattr(model, name)}
-    if "classes" in description:
-        description["classes"] = {"values": model.classes_.tolist(), "dtype": model.classes_.dtype.str}
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters = parameters | {"random_state": None}
     arrays: Weights = {}
-    description |= {"parameters": parameters, "pipeline": _described(model.pipeline_, "", arrays)}
+    if isinstance(model, ProfileModels):
+        profiles = {name: _description(each, f".{at}", arrays) for at, (name, each) in enumerate(model.models.items())}
+        description = {"profiles": profiles, "provenance": model.provenance_, "parameters": parameters}
+    else:
+        description = _description(model, "", arrays) | {"parameters": parameters}
     text = json.dumps(description, default=_plain)
     header = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(text, arrays), "model": text})
     write_file(path, safetensors.numpy.save(arrays, {"cirl": header}))
+
+
+def _description(model: Predictor, place: str, arrays: Weights) -> dict[str, Any]:
+    description = {name.rstrip("_"): getattr(model, name) for name in Predictor.__annotations__ if hasattr(model, name)}
+    if "classes" in description:
+        description["classes"] = {"values": model.classes_.tolist(), "dtype": model.classes_.dtype.str}
+    return description | {"pipeline": _described(model.pipeline_, place, arrays)}
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
@@ -52,6 +63,12 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
         if header["format_version"] == 1:
             description |= json.loads(json.dumps(_ABSENT_FROM_VERSION_1))
             description["pipeline"] = version1.migrate(description, arrays)
+        elif profiles := description.get("profiles"):
+            models = {
+                name: _predictor(each | {"pipeline": _rebuilt(each["pipeline"], arrays)})
+                for name, each in profiles.items()
+            }
+            return ProfileModels(models, description["provenance"]), description["parameters"]
         else:
             description["pipeline"] = _rebuilt(description["pipeline"], arrays)
         return _predictor(description), description["parameters"]

@@ -1,9 +1,12 @@
 """A saved model as an estimator."""
 
 import os
+from typing import Any, cast
 
 from cirl.model import file
 from cirl.model.classifier import CIRLClassifier
+from cirl.model.predictor import Predictor
+from cirl.model.profiles import ProfileModels
 from cirl.model.regressor import CIRLRegressor
 from cirl.model.settings import without_retired
 
@@ -19,7 +22,8 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
     Returns
     -------
     CIRLClassifier or CIRLRegressor
-        Fitted, and with the parameters that it was fitted with.
+        Fitted, and with the parameters that it was fitted with. For a board with several heater profiles, it is a
+        `cirl.model.profiles.ProfileModels` that holds one of these for each.
 
     Raises
     ------
@@ -29,6 +33,13 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
     fitted, parameters = file.read(path)
     if parameters["views"]:
         parameters["views"] = tuple(parameters["views"])
+    if isinstance(fitted, ProfileModels):
+        models = {name: _estimator(each, parameters) for name, each in fitted.models.items()}
+        return cast(CIRLClassifier, ProfileModels(models, fitted.provenance_))
+    return _estimator(fitted, parameters)
+
+
+def _estimator(fitted: Predictor, parameters: dict[str, Any]) -> CIRLClassifier | CIRLRegressor:
     model = (CIRLClassifier if hasattr(fitted, "classes_") else CIRLRegressor)(**without_retired(parameters))
     for name, value in vars(fitted).items():
         setattr(model, name, value)

@@ -27,6 +27,7 @@ from cirl.study.results.curves import curves
 from cirl.study.results.methods import methods
 from cirl.study.results.plot_data import plot_data
 from cirl.study.results.predictions import prediction_table
+from cirl.study.results.profiles import profile_scores
 from cirl.study.results.verdict import verdict, weighed
 from cirl.study.splits import Scheme
 from cirl.workflow import build
@@ -186,6 +187,7 @@ def summarise(
         "groups": scores.group_scores(dataset, held_out),
         **strata.covariate_tables(dataset, held_out),
         **curves(evidence),
+        "profiles": profile_scores(dataset, held_out),
         "split": split,
         "data": _describe_data(dataset, given),
         "settings": settings | {"data": {key: value for key, value in given.reading.items() if key != "learned"}},

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from cirl.errors import CirlError
+from cirl.model.profiles import members
 from cirl.recordings.recordings import Recordings, some
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
@@ -15,7 +16,8 @@ from cirl.study.checks.overlap import seen_in_training
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.evaluation import Evaluation, summarise
 from cirl.study.fits.plan import IMPORTANCE_SAMPLE, controls
-from cirl.study.fits.running import FitContext, PlannedFit, run_fit, tested
+from cirl.study.fits.profiles import for_each_profile
+from cirl.study.fits.running import FitContext, FitResult, PlannedFit, run_fit, tested
 from cirl.study.results.clinical import Screening
 from cirl.study.splits import Split, make_splits, random_splits
 from cirl.workflow import answer, matched, provenance
@@ -58,7 +60,7 @@ def score(
     'This is not a test on new data'
     """
     ordered = replace(recordings, X=matched(model, recordings), channels=tuple(model.channels_))
-    known = None if is_regressor(model) else list(model.classes_)
+    known = None if is_regressor(members(model)[0]) else list(model.classes_)
     dataset = Dataset.of(ordered, regression=known is None, known=known)
     rows, notes = np.arange(len(dataset.y)), []
     strangers = set(dataset.classes) - set(map(str, known or ()))
@@ -74,7 +76,7 @@ def score(
     test = PlannedFit("model", "held-out", Split(rows[:0], rows), explain=IMPORTANCE_SAMPLE)
     fits = _controls(dataset)
     fitted = [run_fit(FitContext(dataset, {}, 0), fit) for fit in fits]
-    evidence = Evidence(dataset, [test, *fits], [tested(model, dataset, test), *fitted], external=True)
+    evidence = Evidence(dataset, [test, *fits], [_tested(model, dataset, test), *fitted], external=True)
     remembered = getattr(model, "provenance_", None)
     overlap = provenance.seen_in_training(remembered, dataset.recordings) if remembered else None
     checks = [{"code": "seen-in-training", **seen_in_training(evidence, overlap)}]
@@ -87,12 +89,22 @@ def score(
     split = {"description": "a saved model, with no further training", "folds": 1, **units, "notes": notes}
     settings = {
         "evaluation": {"split": "external"},
-        "model": {"estimator": type(model).__name__, **model.get_params(deep=False)},
+        "model": {"estimator": type(model).__name__, **members(model)[0].get_params(deep=False)},
     }
     evaluation = summarise(evidence, checks, recordings, screening, split, settings)
     evaluation.predictions["status"] = status.to_numpy()
     evaluation.predictions["seen_in_training"] = overlap[0] if overlap else None
     return evaluation
+
+
+def _tested(model: Any, dataset: Dataset, test: PlannedFit) -> FitResult | CirlError:
+    """Each heater scan goes to the model of its profile."""
+    models = {getattr(each, "reading_", {}).get("learned", {}).get("profile"): each for each in members(model)}
+    if None in models or dataset.recordings.profiles is None:
+        return tested(model, dataset, test)
+    if others := sorted(set(dataset.recordings.profiles) - set(models)):
+        raise CirlError(f"The model has no heater profile {some(others)}. Add --drop heater={','.join(others)}.")
+    return for_each_profile(lambda name, part: tested(models[name], dataset, part), dataset, test)
 
 
 def _controls(dataset: Dataset) -> list[PlannedFit]:

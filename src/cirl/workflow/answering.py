@@ -10,6 +10,7 @@ from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.recordings import Recordings, read
 from cirl.recordings.files import Paths
+from cirl.workflow.profiles import assess_each
 
 
 def read_for(model: CIRLEstimator, paths: Paths, **options: Any) -> Recordings:
@@ -39,9 +40,14 @@ def matched(model: CIRLEstimator, recordings: Recordings) -> list[np.ndarray]:
     return recordings.X
 
 
+def _assessed(model: CIRLEstimator, recordings: Recordings) -> pd.DataFrame:
+    return model.assess(matched(model, recordings), recordings.confounder)
+
+
 def answer(model: CIRLEstimator, recordings: Recordings) -> pd.DataFrame:
     """`assess`, with each recording's name in front and, where known, its label, group, time and metadata behind."""
-    table = model.assess(matched(model, recordings), recordings.confounder)
+    by_profile = recordings.profiles is not None and "profile" in model.reading_.get("learned", {})
+    table = assess_each(model, recordings, _assessed) if by_profile else _assessed(model, recordings)
     table.insert(0, "recording", recordings.about["recording"].to_numpy())
     about = recordings.about.drop(columns=["recording", "source", "duplicate"])
     if "start" in about:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,11 @@ from pydantic import Field
 
 from cirl.errors import CirlError, OutlierWarning
 from cirl.model import CIRLClassifier, CIRLRegressor
+from cirl.model.profiles import ProfileModels
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
 from cirl.workflow.answering import matched
+from cirl.workflow.profiles import adapt_each, by_profile, train_each
 from cirl.workflow.provenance import provenance
 
 Model = CIRLClassifier | CIRLRegressor
@@ -52,7 +54,17 @@ def build(recordings: Recordings, settings: ModelSettings | None = None) -> Mode
 def train(
     recordings: Recordings, settings: ModelSettings | None = None, progress: Callable[[int, int], None] | None = None
 ) -> Model:
-    """A fitted model that remembers how its recordings were read."""
+    """A fitted model that remembers how its recordings were read. Each heater profile gets one of its own."""
+    if recordings.y is None or not (parts := by_profile(recordings)):
+        return _trained(recordings, settings, progress)
+    build(recordings, settings)  # refuses what no profile could train on
+    models = train_each(parts, lambda part: _trained(part, settings, progress))
+    return cast(Model, ProfileModels(models, provenance(recordings))) if len(models) > 1 else models.popitem()[1]
+
+
+def _trained(
+    recordings: Recordings, settings: ModelSettings | None, progress: Callable[[int, int], None] | None
+) -> Model:
     model, epochs = build(recordings, settings), count(1)
 
     def on_epoch(*_: object) -> None:
@@ -73,6 +85,8 @@ def train(
 
 def describe(model: Model) -> list[tuple[str, bool]]:
     """Sentences on how training went, each with whether it is cause for doubt."""
+    if isinstance(model, ProfileModels):
+        return [(f"{name}: {text}", doubt) for name, each in model.models.items() for text, doubt in describe(each)]
     score = model.held_out_score_
     if score is None:
         return [("No recording could be held out, so there is no score. Record more of each class.", True)]
@@ -93,6 +107,10 @@ def _groups(recordings: Recordings) -> np.ndarray | None:
 
 def adapt(model: Model, recordings: Recordings) -> Model:
     """A copy of the model, updated from a few labelled recordings that were read with its settings."""
+    return _adapted(model, recordings) if recordings.profiles is None else adapt_each(model, recordings, _adapted)
+
+
+def _adapted(model: Model, recordings: Recordings) -> Model:
     names, values = recordings.about["recording"], matched(model, recordings)
     labels = pd.Series(recordings.y, index=names.index, dtype=object)
     if labels.isna().any():

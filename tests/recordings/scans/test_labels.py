@@ -16,8 +16,8 @@ def test_a_name_survives_a_rollover(board, tmp_path):
 
 def test_a_name_carries_into_a_session_that_goes_straight_on(board, tmp_path):
     board.write(tmp_path, board.rows([1001]), {1001: "tea"})
-    board.write(tmp_path, board.rows([1001], seed=1, start=50_000), session="s2")
-    board.write(tmp_path, board.rows([1001], seed=2), session="s3")
+    board.write(tmp_path, board.rows([1001], seed=1, start=52_000), session="s2")
+    board.write(tmp_path, board.rows([1001], seed=2, start=900_000), session="s3")
     assert Counter(read(tmp_path).y) == {"tea": 48, "1001": 24}
 
 

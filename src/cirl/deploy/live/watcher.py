@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any
 
-import pandas as pd
-
+from cirl.deploy.live.answers import plain_answer
 from cirl.deploy.live.buffer import Row, RowBuffer, Segment, table_from
 from cirl.deploy.live.rows import RowParser
+from cirl.deploy.live.scans import ScanWatcher
 from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
@@ -34,7 +34,8 @@ class Watcher:
     tell : callable, default=print
         Called with a sentence whenever rows are left out.
     **settings
-        Data options, as in `cirl.read`. They override those that the model remembers.
+        Data options, as in `cirl.read`. They override those that the model remembers. For heater scans,
+        `together=True` gives one answer for each round of the board's sensors.
 
     Attributes
     ----------
@@ -55,6 +56,11 @@ class Watcher:
     >>> [answer["prediction"] for answer in watcher.feed(["120.9,120.1"])]
     ['tea']
     """
+
+    def __new__(cls, model: CIRLEstimator, *arguments: Any, **options: Any) -> Any:
+        if "scans" in model.reading_.get("learned", {}) or options.get("together"):
+            return ScanWatcher(model, *arguments, **options)
+        return super().__new__(cls)
 
     def __init__(
         self, model: CIRLEstimator, name: str = "input", tell: Callable[[str], None] = print, **settings: Any
@@ -134,7 +140,7 @@ class Watcher:
         self.answers += len(segments)
         if not self._settings.channels:  # a model fitted to bare arrays: keep to the first reading
             self._settings = self._settings.model_copy(update={"channels": list(recordings.channels)})
-        return [_plain(row) for row in answer(self._model, recordings).assign(line=lines).to_dict("records")]
+        return [plain_answer(row) for row in answer(self._model, recordings).assign(line=lines).to_dict("records")]
 
     def _note_header(self) -> None:
         """Where a file is a recording, a header that follows most of one starts the next. Otherwise it is ignored."""
@@ -161,11 +167,3 @@ class Watcher:
             f"Without a header that names the model's channels, a row needs {widths} cells. "
             "Name other columns with --columns, and check --baud and --encoding."
         )
-
-
-def _plain(row: dict[str, Any]) -> dict[str, Any]:
-    """The same keys for a recording whatever it was answered beside, and none of them NaN."""
-    faulty = row.pop("faulty_channels", "")
-    row = {name: None if pd.isna(value) else value for name, value in row.items()}
-    row["prediction"] = "unknown" if row["prediction"] is None else row["prediction"]
-    return row | ({"faulty_channels": faulty} if faulty else {})

@@ -76,6 +76,11 @@ def scan_columns(table: Table, settings: ReadingSettings) -> ScanColumns | None:
     return columns if (moves == 1).sum() > len(moves) / 3 and (moves < 0).any() else None
 
 
+def names_a_step(line: str) -> bool:
+    """Whether a line of text could be the header of a log of scans."""
+    return any(_STEP.search(bare(cell)) or _ANY_STEP.fullmatch(bare(cell)) for cell in re.split("[,;\t|]", line[:2000]))
+
+
 def has_readings(table: Table) -> np.ndarray:
     """The rows in which a gas sensor has a value."""
     gases = [

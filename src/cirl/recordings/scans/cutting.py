@@ -67,8 +67,7 @@ def find_scans(tables: list[Table], settings: ReadingSettings, notes: Notes) -> 
     notes.add("other-table", "Tables with no heater step were passed over", others, "file")
 
     streams = [_streams(table, columns) for table, columns in logs]
-    lengths = {sensor: each["steps"] for each in trained.get("profiles", {}).values() for sensor in each["sensors"]}
-    lengths = {stream.sensor: stream.steps for each in streams for stream in each if stream.steps} | lengths
+    lengths = {stream.sensor: stream.steps for each in streams for stream in each if stream.steps}
     profiles = Profiles(trained.get("profiles", {}))
     cut = [_scans_of(*log, own, lengths, profiles, settings, notes) for log, own in zip(logs, streams, strict=True)]
     cut = with_labels([table for table, _ in logs], [table for table in cut if len(table)], notes)
@@ -122,7 +121,10 @@ def _scans_of(
     found = []
     for stream in streams:
         heating = (table.heater_profiles or {}).get(stream.profile or "", [])
-        steps = len(heating) or stream.steps or lengths.get(stream.sensor) or max(lengths.values(), default=0)
+        trained = profiles.trained_steps(stream.sensor)
+        steps = (
+            len(heating) or max(stream.steps, trained) or lengths.get(stream.sensor) or max(lengths.values(), default=0)
+        )
         if steps and len(scans := _whole_scans(stream, steps, valid, times)):
             gaps = np.diff(times[scans], axis=1).mean(axis=0)
             found.append((scans, stream.sensor, profiles.name_of(stream.profile, heating, stream.sensor, gaps)))

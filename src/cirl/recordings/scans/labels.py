@@ -82,6 +82,8 @@ def _carry_over(tables: list[Table], names: dict[int, dict[float, str]]) -> None
         for before in logs[:at] if tag > 1000 and _GENERIC.fullmatch(names[id(source)].get(tag, "")) else ():
             earlier, uptime = before.sources[0], before.columns["time"].numbers
             goes_on = before.columns[TAG].numbers[-1] == tag and 0 <= start - uptime[-1] < _LONGEST_HANDOVER
+            if source.began and earlier.began:  # the real-time clocks must agree that the board stayed on
+                goes_on &= abs(source.began - start - (earlier.began - uptime[0])) < _LONGEST_HANDOVER
             if goes_on and earlier.metadata.get("board") == source.metadata.get("board"):
                 names[id(source)][tag] = names[id(earlier)][tag]
 

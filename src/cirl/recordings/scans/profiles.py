@@ -17,7 +17,11 @@ class Profiles:
     def __init__(self, trained: dict[str, dict[str, Any]]) -> None:
         self.known = deepcopy(trained)
         """For each name its `steps`, its `heating` if a file states it, its `sensors` and the `gaps` between steps."""
-        self._trained = set(trained)
+        self._trained = trained
+
+    def trained_steps(self, sensor: str) -> int:
+        """The length of the shortest profile that this sensor ran in training, or 0."""
+        return min((each["steps"] for each in self._trained.values() if sensor in each["sensors"]), default=0)
 
     def name_of(self, stated: str | None, heating: list[list[float]], sensor: str, gaps: np.ndarray) -> str:
         """`gaps` holds the mean time from each step to the next. They tell profiles apart where no file names them."""

@@ -119,7 +119,7 @@ def _from_training(dataset: Dataset, result: FitResult, confounder: Confounder) 
 
 def _from_held_out(dataset: Dataset, result: FitResult, confounder: Confounder) -> Iterator[tuple[np.ndarray, ...]]:
     """A model may remove the confounder from its training codes only, so a probe is fitted on held-out ones too."""
-    test = result.fit.split.test
+    test = result.coded[np.isin(result.coded, result.fit.split.test)]
     unit = (dataset.units.duplicate if dataset.nested_in_units(confounder) else dataset.units.unit)[test]
     if len(test) >= _FEWEST_HELD_OUT and np.ptp(unit) > 0:
         yield from (split[:2] for split in partition_splits(deal(unit, dataset.strata[test], 3, 0)))

@@ -10,6 +10,7 @@ from cirl.errors import CirlError
 from cirl.study.dataset import Dataset
 from cirl.study.fits.baselines import baseline_predictions
 from cirl.study.fits.importance import importance
+from cirl.study.fits.profiles import for_each_profile, mixes_profiles
 from cirl.study.splits import Split
 
 _MOST_TRAINING_CODES = 400
@@ -83,6 +84,10 @@ class Predictions(NamedTuple):
 def run_fit(context: FitContext, fit: PlannedFit) -> FitResult | CirlError:
     """A control that its data cannot support returns the reason, since the study can go on without it."""
     dataset, (train, test, repeat, _) = context.dataset, fit.split
+    if mixes_profiles(dataset, train, test) and fit.reads != "confounder":
+        return for_each_profile(lambda _, part: run_fit(context, part), dataset, fit)
+    if not len(train):  # a heater profile that only the test recordings have
+        return guessed(dataset, fit)
     y = dataset.y[train]
     if np.ptp(y) == 0:  # nothing to learn, as when the only other class is the held-out group
         certain = None if dataset.regression else np.eye(len(dataset.classes))[np.full(len(test), y[0])]
@@ -111,6 +116,14 @@ def run_fit(context: FitContext, fit: PlannedFit) -> FitResult | CirlError:
         return error
 
 
+def guessed(dataset: Dataset, fit: PlannedFit) -> FitResult:
+    """Answers where there is no model: the classes in turn, or a quantity of 0."""
+    count, classes = len(fit.split.test), len(dataset.classes)
+    if dataset.regression:
+        return FitResult(fit, np.zeros(count))
+    return FitResult(fit, np.arange(count) % classes, np.full((count, classes), 1 / classes))
+
+
 def fit_on(
     estimator: BaseEstimator,
     settings: dict[str, Any],
@@ -130,6 +143,9 @@ def fit_on(
         rows = np.union1d(rows, validation)
         options["validation"] = np.isin(rows, validation)
     part = dataset.recordings.take(rows)
+    if mixes_profiles(dataset, rows):
+        profiles = sorted(set(part.about["heater"]))
+        raise CirlError(f"The heater profiles {', '.join(profiles)} cannot be pooled. Add --keep heater={profiles[0]}.")
     y = np.array(dataset.classes)[dataset.y[rows]] if named and dataset.classes else dataset.y[rows]
     unit = (dataset.units.unit if grouped else dataset.units.duplicate)[rows]
     groups = unit if len(np.unique(unit)) < len(unit) else None

@@ -37,6 +37,7 @@ class ConfounderResponse:
     """(recordings, k), centred, with nothing missing."""
     regression: np.ndarray
     """(k, recordings): takes any values to their slopes on the confounders."""
+    basis: np.ndarray
 
     @classmethod
     def fit(cls, confounders: np.ndarray, basis: np.ndarray, trust: np.ndarray | float = 1.0) -> Self:
@@ -45,7 +46,7 @@ class ConfounderResponse:
         within = residuals(confounders, basis)
         gram = within.T @ within + _RIDGE * len(within) * np.eye(within.shape[1])
         regression = np.reshape(trust, (-1, 1)) * np.linalg.solve(gram, within.T)
-        return cls(confounders.astype(np.float32), regression.astype(np.float32))
+        return cls(confounders.astype(np.float32), regression.astype(np.float32), basis)
 
     def slopes(self, values: np.ndarray) -> np.ndarray:
         """(k, columns), for values of (recordings, columns)."""
@@ -54,6 +55,17 @@ class ConfounderResponse:
     def covariance_root(self, slopes: np.ndarray) -> np.ndarray:
         """Rows whose Gram matrix is the covariance of `g(c)`."""
         return np.linalg.qr(self.confounders, mode="r") @ slopes / len(self.confounders) ** 0.5
+
+    def explained_share(self, values: np.ndarray) -> float:
+        """The share of the variance of `values` within classes that `g` explains."""
+        within = residuals(values, self.basis)
+        left = within - residuals(self.confounders, self.basis) @ self.slopes(values)
+        return max(0.0, 1 - float(np.vdot(left, left)) / (float(np.vdot(within, within)) + 1e-12))
+
+    def error_inflation(self) -> float:
+        """How much the error in `g` adds to the class means' own: 0 with no tie, and large with a close one."""
+        tied = self.basis.T @ self.confounders
+        return float(np.sum((tied @ self.regression) ** 2)) / max(self.basis.shape[1] - 1, 1)
 
     def swapped(self, recordings: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """Two copies of these rows: as they would be under another's confounders, and under their mirror image."""

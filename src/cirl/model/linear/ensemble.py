@@ -52,13 +52,17 @@ def fit_ensemble(
 
     whole, *labellings = _labellings(data, bins, [everything, *(seen for seen, _ in splits)], settings)
     # Discriminants are judged with the confounders swapped, so that leaning on humidity earns them nothing.
-    judged = [features[rows]]
+    judged, width_cost = [features[rows]], 0.0
     if whole.response and whole.response.regression.any():
         judged += map(extractor.of_all, whole.response.swapped(bins, rows, rng))
+        # A swap cannot show the error in g itself. Where water swamps the odour and follows the label, that error
+        # passes for the odour, and the more so the more features a discriminant reads.
+        swamping = whole.response.explained_share(bins.reshape(len(bins), -1))
+        width_cost = swamping**2 * np.log1p(whole.response.error_inflation())
     starts = np.cumsum([0, *(len(held) for _, held in splits)])
 
     columns = extractor.columns()
-    names, layers, outputs, priors, losses = [], [], [], [], []
+    names, layers, outputs, log_priors, losses = [], [], [], [], []
     for name in settings.feature_sets:
         prior, adversary_weight, shrinkages = _plan(name, len(columns[name]) / len(columns["all"]), settings)
         values, trials = features[:, columns[name]], np.stack([each[:, columns[name]] for each in judged])
@@ -74,12 +78,12 @@ def fit_ensemble(
             names.append(name)
             layers.append(layer if basis is None else Dense(basis @ layer.weight, layer.bias))
             outputs.append(answer[0].copy())
-            priors.append(prior / len(answers))
+            log_priors.append(np.log(prior / len(answers)) - width_cost * np.log(len(columns[name])))
             losses.append(truth.least_loss(answer[-2:])[0])
 
     # Few groups are weak evidence for one discriminant over another, so the weights then stay near the priors.
     sharpness = settings.sharpness * np.sqrt(min(data.independent_units, _MOST_EVIDENCE)) * bool(folds)
-    shares = softmax(np.log(priors) - sharpness * np.log(losses))
+    shares = softmax(np.array(log_priors) - sharpness * np.log(losses))
     weight, bias = np.zeros((features.shape[1], count)), np.zeros(count)
     set_weights, set_logits = dict.fromkeys(names, 0.0), dict.fromkeys(names, 0.0)
     for name, share, layer, output in zip(names, shares.tolist(), layers, outputs, strict=True):

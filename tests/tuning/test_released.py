@@ -43,11 +43,13 @@ def test_a_finished_search_opens_whole_and_runs_nothing(tune, preset, monkeypatc
         assert after["best"]["settings"].get(name) == value or f"trial's {name} had another meaning" in warned
 
 
-def test_a_search_can_be_extended(tune):
+def test_an_extended_search_keeps_its_trials_and_compares_new_ones_with_the_untuned_model(tune):
     before = results("default")["trials"]
     assert tune("default", len(before) + 3) == 0
     after = results("default")["trials"]
     assert (after[: len(before)], len(after)) == (before, len(before) + 3)
+    untuned, winner = after[len(before)], results("default")["best"]["trial"]
+    assert (untuned["shrinkage"], winner >= len(before)) == (cirl.CIRLClassifier().shrinkage, True)
 
 
 def test_other_settings_are_still_refused(tune, capsys):

@@ -27,7 +27,7 @@ ONE_VIEW = {"views": ("level",)}
 
 def run_after(objective, *curves):
     """The untuned model's trial, in a search whose earlier trials had these scores."""
-    records = [{"point": {}, "curve": curve, "pruned": False} for curve in curves]
+    records = [{"point": {}, "curve": curve, "pruned": False, "release": search.RELEASE} for curve in curves]
     study = search._study(SearchSpace({}, {}), records, 0, search._WARM_UP[objective.step])
     return search.run_trial(objective, study.ask())
 
@@ -120,7 +120,7 @@ def test_a_hopeless_trial_is_pruned_and_a_hopeful_one_is_not(tiny, settings, who
     free = run_after(objective)
     assert (len(free["curve"]), free["pruned"]) == (whole, False)
     assert run_after(objective, free["curve"]) == free
-    assert run_after(objective, [1.1] * whole) == {"point": {}, "curve": free["curve"][:pruned], "pruned": True}
+    assert run_after(objective, [1.1] * whole) == free | {"curve": free["curve"][:pruned], "pruned": True}
 
 
 def test_trials_share_one_compiled_program_and_survive_diverging(tiny):

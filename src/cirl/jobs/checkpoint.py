@@ -30,10 +30,7 @@ class Checkpoint:
         self, work: Callable, shared: object, tasks: Mapping[str, object], jobs: int | None, progress: Progress | None
     ) -> dict[str, Any]:
         """Each named task's result, from its file if it has one. `work` must return plain JSON values."""
-        results: dict[str, Any] = {}
-        for name in tasks if self.folder else ():
-            with suppress(FileNotFoundError, ValueError):  # a damaged entry is worked out again
-                results[name] = json.loads(self._file(name).read_bytes())
+        results = {name: stored for name in tasks if (stored := self.get(name)) is not None}
         missing = [name for name in tasks if name not in results]
 
         def keep(position: int, result: object) -> None:
@@ -46,6 +43,11 @@ class Checkpoint:
 
         run_jobs(work, shared, [tasks[name] for name in missing], jobs=jobs, keep=keep)
         return {name: results[name] for name in tasks}
+
+    def get(self, name: str) -> Any:
+        """A finished job's result, or None if its file is missing or damaged."""
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads(self._file(name).read_bytes()) if self.folder else None
 
     def _file(self, name: str) -> Path:
         return Path(self.folder or "", f"{name}.json")

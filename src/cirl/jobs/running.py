@@ -1,6 +1,7 @@
 """The one place where independent work is spread over cores or machines."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
@@ -11,7 +12,7 @@ from typing import TypeVar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from cirl.errors import CirlError
+from cirl.errors import CirlError, OutlierWarning
 from cirl.jobs.cluster import Cluster
 
 Shared = TypeVar("Shared")
@@ -83,7 +84,8 @@ def run_jobs(
     elif cluster and not local:
         cluster.run(partial(_as_job, work), shared, tasks, ended)
     else:
-        _on_threads(work, shared, tasks, ended, min(jobs or cpu_count(), cpu_count()))
+        with warnings.catch_warnings(action="ignore", category=OutlierWarning):  # it would number a fold's rows
+            _on_threads(work, shared, tasks, ended, min(jobs or cpu_count(), cpu_count()))
     return [results[position] for position in range(len(tasks))]
 
 

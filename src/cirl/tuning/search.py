@@ -15,6 +15,7 @@ from cirl.errors import CirlError
 from cirl.jobs import Progress
 from cirl.jobs.checkpoint import Checkpoint
 from cirl.tuning.objective import Objective
+from cirl.tuning.resuming import RELEASE
 from cirl.tuning.space import SearchSpace
 
 TRIALS, BATCH = 50, 4
@@ -39,13 +40,15 @@ def search(
     """A record a trial: its `point`, its `curve` of scores, and whether it was `pruned`. The first is untuned."""
     check_size(trials, batch)
     trials = trials if space.distributions else 1
-    records: list[Record] = []
+    checkpoint, records = checkpoint or Checkpoint(), list[Record]()
+    while len(records) < trials and (stored := checkpoint.get(f"trial-{len(records)}")) and not _is_current(stored):
+        records.append(stored)
     update = progress and (lambda done, _: progress(len(records) + done, trials))
     while len(records) < trials:
         study = _study(space, records, seed, _WARM_UP[objective.step])
         numbers = range(len(records), min(len(records) + batch, trials))
         tasks = {f"trial-{number}": study.ask(space.distributions) for number in numbers}
-        records += (checkpoint or Checkpoint()).run(run_trial, objective, tasks, jobs, update).values()
+        records += checkpoint.run(run_trial, objective, tasks, jobs, update).values()
     return records
 
 
@@ -58,6 +61,7 @@ def check_size(trials: int, batch: int = BATCH) -> None:
 def best(records: list[Record]) -> int:
     """The number of the best trial. A tie goes to the earlier, and so to the untuned model."""
     complete = [number for number, record in enumerate(records) if not record["pruned"]]
+    complete = [number for number in complete if _is_current(records[number])] or complete
     if not complete:
         raise CirlError("Training diverged in every trial. Look for wild values with `cirl inspect`.")
     return max(complete, key=lambda number: records[number]["curve"][-1])
@@ -65,6 +69,7 @@ def best(records: list[Record]) -> int:
 
 def run_trial(objective: Objective, trial: optuna.Trial) -> Record:
     curve: list[float] = []
+    record = {"point": trial.params, "curve": curve, "pruned": False, "release": RELEASE}
 
     def report(score: float) -> None:
         if not np.isfinite(score):
@@ -77,8 +82,13 @@ def run_trial(objective: Objective, trial: optuna.Trial) -> Record:
     try:
         objective.run(SearchSpace.settings(trial.params), report)
     except optuna.TrialPruned:
-        return {"point": trial.params, "curve": curve, "pruned": True}
-    return {"point": trial.params, "curve": curve, "pruned": False}
+        record["pruned"] = True
+    return record
+
+
+def _is_current(record: Record) -> bool:
+    """Another release's model scores differently, so its trials are no yardstick for this one's."""
+    return record.get("release") == RELEASE
 
 
 def _study(space: SearchSpace, records: list[Record], seed: int, warm_up: int) -> optuna.Study:
@@ -97,11 +107,11 @@ def _study(space: SearchSpace, records: list[Record], seed: int, warm_up: int) -
             state=TrialState.PRUNED if record["pruned"] else TrialState.COMPLETE,
             value=None if record["pruned"] else record["curve"][-1],
             intermediate_values=dict(enumerate(record["curve"], 1)),
-            params=space.known(record["point"]),
-            distributions={name: space.distributions[name] for name in space.known(record["point"])},
+            params=record["point"],
+            distributions=space.distributions,
         )
-        for record in records
+        for record in filter(_is_current, records)
     )
-    if not records:
+    if not any(map(_is_current, records)):
         study.enqueue_trial(space.start)
     return study

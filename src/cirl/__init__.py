@@ -9,6 +9,7 @@ _HOMES = {
     "CIRLRegressor": "cirl.model",
     "CirlError": "cirl.errors",
     "evaluate": "cirl.study",
+    "export_arduino": "cirl.deploy.export.c.arduino",
     "export_c": "cirl.deploy.export.c.files",
     "export_onnx": "cirl.deploy.export.onnx.file",
     "load": "cirl.model",

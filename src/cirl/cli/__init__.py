@@ -26,7 +26,7 @@ _COMMANDS = {
     "score": "Test a saved model on new labelled recordings, and write the report.",
     "tune": "Search for the model's best settings.",
     "reproduce": "Run the paper's study, and write its tables and training curves.",
-    "export": "Write a model as ONNX or C.",
+    "export": "Write a model as ONNX, C or an Arduino library.",
     "watch": "Answer live, from a serial port or standard input.",
     "adapt": "Update a model from a few new recordings.",
     "simulate": "Write simulated recordings of one of the paper's experiments.",

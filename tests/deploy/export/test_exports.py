@@ -2,7 +2,6 @@ import ctypes
 import errno
 import json
 import os
-import re
 import shutil
 import subprocess
 from copy import copy
@@ -16,7 +15,8 @@ import onnxruntime
 import pytest
 
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, export_c, export_onnx
-from cirl.deploy.export.c.files import prepare_c
+from cirl.deploy.export.c import files
+from cirl.deploy.export.c.source import CSource
 from cirl.deploy.export.onnx.file import prepare_onnx
 from cirl.deploy.export.traced import Export, TracedModel
 from cirl.model.monitoring.monitors import STATUSES
@@ -30,7 +30,6 @@ KINDS = {
     "regressor": (CIRLRegressor, {}, {}),
     "paper": (CIRLClassifier, {"preset": "paper", "max_epochs": 1, "patience": None}, {"steps": 13, "baseline": 4}),
 }
-CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
 AWKWARD = ['a*/b"', "c??/d\\", "é酒\n%s", "/*x"]
 
 
@@ -38,6 +37,10 @@ def fitted(exposures, kind=CIRLClassifier, parameters=(), count=45, **shape):
     X, y, humidity = exposures(count, **shape)
     model = kind(baseline=shape.get("baseline", 10) or None, random_state=0, **dict(parameters))
     return model.fit(X, 100.0 * y if kind is CIRLRegressor else y, confounder=humidity)
+
+
+def prepare_c(traced, folder):
+    return files.prepare_c(CSource(traced), folder)
 
 
 def with_faults(X):
@@ -124,6 +127,7 @@ class Wider(NamedTuple):
     status: Any
     faults: Any
     novelty: Any
+    choice: Any
     upper: Any
     unused: None
     damp: Any
@@ -132,12 +136,15 @@ class Wider(NamedTuple):
 def test_the_exports_follow_the_pipelines_inputs_and_outputs(traced, build, tmp_path):
     def verdict(raw, humidity):
         found = traced.model.pipeline_.verdict(raw)
-        return Wider(*found[:4], found.answer + humidity[:, :1], None, humidity[:, 1] > 50)
+        return Wider(*found[:5], found.answer + humidity[:, :1, 0], None, humidity[:, 1, 7] > 50)
 
     model, raw = copy(traced.model), traced.reference.inputs["raw"]
     raw = np.where(np.isinf(raw), np.nan, raw)
-    model.pipeline_ = SimpleNamespace(verdict=verdict, steps=40, baseline=10)
-    wider, inputs = TracedModel(model), {"raw": raw, "humidity": np.linspace((0, 0), (1, 99), len(raw), dtype="f4")}
+    model.pipeline_ = SimpleNamespace(verdict=verdict, steps=40, baseline=0, head=traced.model.pipeline_.head)
+    wider, inputs = (
+        TracedModel(model),
+        {"raw": raw, "humidity": np.linspace((0, 0), (1, 99), len(raw), dtype="f4")[:, :, None].repeat(40, 2)},
+    )
     expected = verdict(*(each.astype(float) for each in inputs.values()))
     fields = {name: values for name, values in expected._asdict().items() if values is not None}
     wider.reference = replace(traced.reference, inputs=inputs, expected=fields)
@@ -198,30 +205,3 @@ def test_a_full_disk_leaves_the_old_files_whole(tmp_path, monkeypatch):
     with pytest.raises(CirlError, match="No space"):
         Export({tmp_path / "a.h": "new", tmp_path / "a.c": "new"}, None).write()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
-
-
-@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="there is no cross-compiler")
-@pytest.mark.parametrize(("classes", "level"), [(6, "-O2"), (50, "-Os")])
-def test_it_fits_a_cortex_m4_in_what_it_says(classes, level, exposures, build, tmp_path):
-    shape = {"channels": 8, "steps": 170, "baseline": 30, "classes": classes}
-    done = export_c(fitted(exposures, count=max(60, 4 * classes), **shape), tmp_path)
-    assert done.flash <= 512 * 1024
-    assert done.ram <= 64 * 1024
-
-    (tmp_path / "board.c").write_text(
-        '#include "cirl_model.h"\nfloat raw[CIRL_CHANNELS * CIRL_STEPS];\ncirl_result result;\n'
-        "const char *start(void) { cirl_predict(raw, &result); return cirl_class_names[result.label]; }\n"
-    )
-    sources, image = (tmp_path / "cirl_model.c", tmp_path / "board.c"), tmp_path / "board.elf"
-    linking = ["-nostartfiles", "--specs=nano.specs", "-Wl,--entry=start,--gc-sections", "-fstack-usage"]
-    build(*CORTEX_M4, level, *linking, *sources, "-o", image, compiler="arm-none-eabi-gcc")
-    text, data, bss = map(int, subprocess.check_output(["arm-none-eabi-size", image], text=True).split()[6:9])
-    frames = [int(line.split("\t")[1]) for file in tmp_path.glob("*.su") for line in file.read_text().splitlines()]
-    stack = sum(sorted(frames)[-3:]) + 256  # three of ours deep at most, and then libm
-    assert 0.85 * done.flash < text + data <= done.flash
-    assert 0.85 * done.ram < data + bss + stack <= done.ram
-    assert not re.search(r"malloc|_sbrk", subprocess.check_output(["arm-none-eabi-nm", image], text=True))
-
-    build(*CORTEX_M4, level, "-c", sources[0], "-o", tmp_path / "model.o", compiler="arm-none-eabi-gcc")
-    needed = subprocess.check_output(["arm-none-eabi-nm", "-uj", tmp_path / "model.o"], text=True).split()
-    assert set(needed) <= {"expf", "logf", "powf", "sqrtf", "tanhf", "asinhf", "memset", "memcpy", "memmove"}

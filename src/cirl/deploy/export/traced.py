@@ -1,7 +1,7 @@
 """What every export is made from."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from cirl.deploy.export.graph import Node
 from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
+from cirl.model.heads import ClassHead
 from cirl.model.monitoring.monitors import STATUSES
 from cirl.output import write_files
 
@@ -32,12 +33,15 @@ class Export:
         How closely the files answer as the model does. None for C where there is no compiler to check it with.
     flash, ram : int or None
         For C, the most bytes that a Cortex-M4 needs.
+    boards : dict
+        For an Arduino library, whether it fits each of some common boards.
     """
 
     files: dict[Path, str | bytes]
     agreement: Agreement | None
     flash: int | None = None
     ram: int | None = None
+    boards: dict[str, bool] = field(default_factory=dict)
 
     def write(self) -> "Export":
         write_files(self.files)
@@ -76,10 +80,12 @@ class TracedModel:
 
     @property
     def description(self) -> dict[str, Any]:
-        model = self.model
+        model, head = self.model, self.model.pipeline_.head
+        weights = np.exp((head.decision_bias - head.log_priors).astype(float)) if isinstance(head, ClassHead) else []
         return {
             "channels": list(model.channels_),
             "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
+            "decision_weights": list(map(float, weights)),
             "statuses": list(STATUSES),
             "steps": model.pipeline_.steps,
             "baseline": model.pipeline_.baseline,

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cirl.deploy.live.buffer import RowBuffer, Segment
-from cirl.deploy.live.onsets import OnsetDetector
+from cirl.deploy.onsets import OnsetDetector
+from cirl.model.inputs import as_traces, padded
 from cirl.model.pipeline import InferencePipeline
 from cirl.recordings.settings import ReadingSettings
 
 LEAST_SHARE = 0.75
 """The share of a recording that is still answered for, where a reset cuts it short."""
+_WINDOWS_AT_ONCE = 16
 
 
 @dataclass
@@ -21,14 +23,16 @@ class _Progress:
     line: int
     offset: float = 0.0
     answered: bool = False
-    moved: bool = False
-    """Whether any of its rows have been skipped."""
-    in_step: bool = True
-    """Whether a recording may well start just here: at the piece's start, or at the end of the last one."""
+    skipped: float = 0.0
+    """How many of its steps have been skipped."""
+    skipping: bool = False
+    """Whether any have been since its last recording."""
     exposed: bool = False
     """Whether the phase column has shown its exposure."""
     opening: Segment | None = None
     """Its first steps, kept in case the signal never shows an exposure."""
+    memory: np.ndarray | None = None
+    """What the onset detector keeps of its last recording."""
 
 
 @dataclass
@@ -49,11 +53,17 @@ class _Piece:
 
     def skip(self, steps: float) -> None:
         if steps > 0:
-            self.origin, self.progress.moved, self.progress.in_step = self.origin + steps, True, False
+            self.origin += steps
+            self.progress.skipped += steps
+            self.progress.skipping = True
+
+    def segment(self, steps: int) -> Segment:
+        return Segment(self.buffer, self.first, self.stop, self.origin, steps)
 
     def take(self, steps: int) -> Segment:
-        self.origin, self.progress.answered, self.progress.in_step = self.origin + steps, True, True
-        return Segment(self.buffer, self.first, self.stop, self.origin - steps, steps)
+        segment = self.segment(steps)
+        self.origin, self.progress.answered, self.progress.skipping = self.origin + steps, True, False
+        return segment
 
 
 class Segmenter:
@@ -82,13 +92,11 @@ class Segmenter:
                 progress.line, progress.offset = lines[anchor], piece.origin - buffer.position[anchor]
                 self._progress, self.needed_from = progress, lines[anchor]
                 break
-            if not progress.answered and (progress.exposed or not progress.moved):
+            if not progress.answered and (progress.exposed or not progress.skipped):
                 found += self._as_a_file(piece, broken and stop == len(lines))
             elif not progress.answered and progress.opening and not broken:
                 found.append(progress.opening)
             self._progress, self.needed_from = None, lines[stop - 1] + 1
-            if self._onsets:
-                self._onsets.forget()
         return found
 
     def _segments_in(self, piece: _Piece) -> Iterator[Segment]:
@@ -143,33 +151,38 @@ class Segmenter:
             piece.skip(piece.steps - 1)
             self.state = "Waiting for the next recording"
 
-    def _by_onset(self, piece: _Piece, onsets: OnsetDetector) -> Iterator[Segment]:
+    def _by_onset(self, piece: _Piece, detector: OnsetDetector) -> Iterator[Segment]:
+        """As `cirl_push` does in C. Only here is a window that is not yet full also looked at."""
         progress, self.state = piece.progress, "Waiting for an exposure"
-        while piece.steps > 0:
-            horizon = min(piece.steps, 4 * self._steps)
-            raw = piece.buffer.values(Segment(piece.buffer, piece.first, piece.stop, piece.origin, horizon))
-            start, exposure = onsets.find(raw, progress.in_step, piece.closed and horizon == piece.steps)
-            left = piece.steps - start
+        for window in self._windows_ahead(piece):
+            left = min(piece.steps, self._steps)
+            memory = detector.no_memory if progress.memory is None else progress.memory
+            found = detector(window, memory, np.array([[not progress.skipping]]))
+            skip = int(found.skip.item())
             # A piece this short may be one recording, to be read from its start as a file is.
-            opening = not (progress.moved or progress.answered) and piece.steps < 2 * self._steps
-            enough = LEAST_SHARE * self._steps if piece.closed and not opening else self._steps
-            if exposure and left >= enough:
-                piece.skip(start)
-                cut = piece.take(self._steps)
-                onsets.remember(piece.buffer.values(cut))
-                yield cut
-            elif exposure:
-                self._show_progress(left, self._steps)
-                if piece.closed and not opening:
-                    piece.skip(piece.steps)
-                    self._tell(f"An exposure was cut off after {left} of {self._steps} steps, and was left out.")
+            as_a_file = not progress.answered and progress.skipped + left < 2 * self._steps
+            if left < self._steps and (not piece.closed or as_a_file or not found.exposure.item()):
+                if found.exposure.item():
+                    self._show_progress(left - skip, self._steps)
                 return
-            elif opening or start <= 2 * onsets.slack:
-                return
+            if skip:
+                progress.opening = progress.opening or piece.segment(self._steps)
+                piece.skip(skip)
+            elif left >= LEAST_SHARE * self._steps:
+                progress.memory = found.memory
+                yield piece.take(self._steps)
             else:
-                if not progress.moved:
-                    progress.opening = Segment(piece.buffer, piece.first, piece.stop, piece.origin, self._steps)
-                piece.skip(start)
+                piece.skip(left)
+                progress.opening = None
+                self._tell(f"An exposure was cut off after {left} of {self._steps} steps, and was left out.")
+
+    def _windows_ahead(self, piece: _Piece) -> Iterator[np.ndarray]:
+        """The model's length from the origin, wherever that has moved to, padded with NaN."""
+        while piece.steps > 0:
+            start, held = piece.origin, min(piece.steps, _WINDOWS_AT_ONCE * self._steps)
+            values, last = piece.buffer.values(piece.segment(held)), held == piece.steps
+            while (offset := round(piece.origin - start)) + (1 if last else self._steps) <= held:
+                yield padded(as_traces([values[:, offset : offset + self._steps]]), self._steps)
 
     def _as_a_file(self, piece: _Piece, broken: bool) -> Iterator[Segment]:
         """A piece too short for a whole recording is answered as a short file is, unless an accident ended it."""

@@ -37,32 +37,28 @@ def export_c(model: CIRLEstimator, folder: PathLike) -> Export:
     ...     cirl.export_c(model, folder).ram < 64 * 1024
     True
     """
-    return prepare_c(TracedModel(model), Path(folder)).write()
+    return prepare_c(CSource(TracedModel(model)), Path(folder)).write()
 
 
-def prepare_c(traced: TracedModel, folder: Path) -> Export:
-    source = CSource(traced)
-    texts = source.texts | {"main.c": source.render("main.c")}
-    for name in texts:
-        _check_replaceable(folder / name)
-    return Export(
-        {folder / name: _stamped(text) for name, text in texts.items()}, source.agreement, source.flash, source.ram
-    )
+def prepare_c(source: CSource, folder: Path) -> Export:
+    return source.export(stamped(folder, source.texts | {"main.c": source.render("main.c")}))
 
 
-def _stamped(text: str) -> str:
-    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return f"/* Written by `cirl export`, which replaces this file only while it is unedited: {digest} */\n{text}"
-
-
-def _check_replaceable(path: Path) -> None:
-    if path.parent.exists() and not path.parent.is_dir():
-        raise CirlError(f"{path.parent}: is a file. Give --c a folder.")
-    check_writable(path, replaces=None)
-    if path.exists():
-        text = path.read_text("ascii", "replace")
-        if text != _stamped(text.partition("\n")[2]):
+def stamped(folder: Path, texts: dict[str, str]) -> dict[Path, str | bytes]:
+    """Each text under a line by which it is known again. Raises `CirlError` if it would replace any other file."""
+    if folder.exists() and not folder.is_dir():
+        raise CirlError(f"{folder}: is a file. Give a folder.")
+    for path in (folder / name for name in texts):
+        check_writable(path, replaces=None)
+        if path.exists() and (old := path.read_text("ascii", "replace")) != _stamp(path, old.partition("\n")[2]):
             raise CirlError(
                 f"{path}: was not written by cirl, or has been edited since, and exporting would destroy it. "
                 "Rename it, or choose another folder."
             )
+    return {folder / name: _stamp(folder / name, text) for name, text in texts.items()}
+
+
+def _stamp(path: Path, text: str) -> str:
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    stamp = f"Written by `cirl export`, which replaces this file only while it is unedited: {digest}"
+    return f"# {stamp}\n{text}" if path.suffix == ".properties" else f"/* {stamp} */\n{text}"

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,11 +13,15 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cirl.deploy.export.c.writing import c_number, c_program, c_string, c_values
+from cirl.deploy.export.c.writing import Program, c_number, c_program, c_string, c_values
 from cirl.deploy.export.checking import Agreement
 from cirl.deploy.export.graph import Node
-from cirl.deploy.export.traced import TracedModel
+from cirl.deploy.export.traced import Export, TracedModel
+from cirl.deploy.export.tracing import trace
+from cirl.deploy.onsets import OnsetDetector
 from cirl.errors import CirlError
+from cirl.model.pipeline import InferencePipeline
+from cirl.recordings.segmentation.grid import SHORT_GAP
 
 # Upper bounds for a Cortex-M4 at -Os or -O2, which the tests hold against arm-none-eabi-gcc.
 _LIBM_BYTES, _BYTES_A_LINE, _STACK_BYTES = 10_240, 20, 1024
@@ -53,20 +58,33 @@ class Field:
 
 class CSource:
     def __init__(self, traced: TracedModel) -> None:
-        self._traced = traced
+        self._traced, self.model = traced, traced.model
         self._program = c_program(traced.outputs)
         self._fields = [Field.of(*each) for each in traced.outputs.items()]
         self._inputs = {name: int(np.prod(shape)) for name, shape in traced.inputs.items()}
-        self.description = traced.description | {"classes": list(map(str, traced.description["classes"]))}
+        self._window = int(self.model.reading_.get("window") or 0)
+        self._onsets = (
+            _onset_program(self.model.pipeline_) if self.model.pipeline_.baseline and not self._window else None
+        )
+        self._vectors = traced.reference.few()
+        self.description: dict[str, Any] = traced.description | {
+            "classes": list(map(str, traced.description["classes"]))
+        }
 
     def render(self, template: str, **more: Any) -> str:
+        steps, suffix = self.description["steps"], "_with" * (len(self._inputs) > 1)
         return TEMPLATES.get_template(template).render(
             self.description | more,
             program=self._program,
+            onsets=self._onsets,
             fields=self._fields,
             inputs=self._inputs,
-            predict="cirl_predict_with" if len(self._inputs) > 1 else "cirl_predict",
-            vectors=self._traced.reference.few(),
+            predict=f"cirl_predict{suffix}",
+            push=f"cirl_push{suffix}",
+            window=max(self._window, steps),
+            short_gap=min(SHORT_GAP, steps // 4),
+            vectors=self._vectors,
+            self_test_kb=ceil(self._self_test_bytes / 1024),
             flash=self.flash,
             ram=self.ram,
         )
@@ -74,21 +92,44 @@ class CSource:
     @cached_property
     def texts(self) -> dict[str, str]:
         """The files that every C export holds."""
-        return {name: self.render(name) for name in ("cirl_model.h", "cirl_model.c", "cirl_self_test.c")}
+        names = ("cirl_model.h", "cirl_model.c", "cirl_stream.c", "cirl_self_test.c")
+        return {name: self.render(name) for name in names}
+
+    def export(self, files: dict[Path, str | bytes]) -> Export:
+        return Export(files, self.agreement, self.flash, self.ram)
 
     @property
     def flash(self) -> int:
-        """Bytes for the model, its names and libm."""
-        tables = sum(table.nbytes + 3 for table in self._program.tables.values())
+        """Bytes for the model, the stream, the names and libm."""
+        tables = sum(table.nbytes + 3 for program in self._programs for table in program.tables.values())
         names = [*self.description["channels"], *self.description["classes"]]
-        code = _LIBM_BYTES + _BYTES_A_LINE * sum(step.count("\n") + 1 for step in self._program.steps)
-        return tables + sum(len(name.encode(errors="replace")) + 8 for name in names) + code
+        return tables + sum(len(name.encode(errors="replace")) + 8 for name in names) + self._code_bytes
+
+    @property
+    def flash_on_any_board(self) -> int:
+        """With the self-test, and with room for a processor that has no floating point."""
+        return self.flash + self._code_bytes + self._self_test_bytes
 
     @property
     def ram(self) -> int:
-        """Bytes for the working memory, the inputs, the result and the stack."""
-        values = self._program.slots + sum(self._inputs.values()) + sum(field.size for field in self._fields) + 1
-        return 4 * values + _STACK_BYTES
+        """Bytes for the working memory, a stream or a recording, the result and the stack."""
+        stream = sum(self._inputs.values()) + len(self.description["channels"]) + 3
+        result = sum(field.size for field in self._fields) + 1
+        return 4 * (sum(program.slots for program in self._programs) + stream + result) + _STACK_BYTES
+
+    @property
+    def _programs(self) -> list[Program]:
+        return [self._program, self._onsets] if self._onsets else [self._program]
+
+    @property
+    def _code_bytes(self) -> int:
+        lines = sum(step.count("\n") + 1 for program in self._programs for step in program.steps)
+        return _LIBM_BYTES + _BYTES_A_LINE * lines
+
+    @property
+    def _self_test_bytes(self) -> int:
+        values = sum(self._inputs.values()) + 2 * sum(field.size for field in self._fields)
+        return 4 * values * len(self._vectors.scale) + 512
 
     @cached_property
     def agreement(self) -> Agreement | None:
@@ -116,3 +157,10 @@ class CSource:
         if failures:
             raise CirlError(f"The C failed its self-test with {compiler}, so nothing was written.")
         return agreement
+
+
+def _onset_program(pipeline: InferencePipeline) -> Program:
+    detector = OnsetDetector(pipeline)
+    shapes = {"window": (1, pipeline.channels, pipeline.steps), "memory": detector.no_memory.shape, "fresh": (1, 1)}
+    finding = trace(detector, shapes)
+    return c_program({"skip": finding.skip, "memory": finding.memory})

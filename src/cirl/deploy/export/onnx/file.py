@@ -4,6 +4,8 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from cirl.deploy.export.traced import Export, PathLike, TracedModel
 from cirl.errors import require
 from cirl.model import CIRLEstimator
@@ -47,12 +49,16 @@ def prepare_onnx(traced: TracedModel, file: Path) -> Export:
 
     description = traced.description
     renamed = {"answer": "probabilities" if description["classes"] else "quantity", "faults": "faulty_channels"}
-    model = onnx_model({renamed.get(name, name): node for name, node in traced.outputs.items()}, traced.inputs)
+    # Programs unpack a classifier's four outputs, so its choice of class is left to the metadata's `decision_weights`.
+    outputs = {name: node for name, node in traced.outputs.items() if name != "choice"}
+    model = onnx_model({renamed.get(name, name): node for name, node in outputs.items()}, traced.inputs)
     model.producer_name, model.producer_version = "cirl", version("cirl")
     model.doc_string = "raw: unscaled (batch, channels, steps), NaN where missing. Believe an answer where status is 0."
     onnx.helper.set_model_props(model, {name: json.dumps(value, default=str) for name, value in description.items()})
     content = model.SerializeToString()
     onnx.checker.check_model(content, full_check=True)
     session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    found = dict(zip(traced.outputs, session.run(None, traced.reference.inputs), strict=True))
+    found = dict(zip(outputs, session.run(None, traced.reference.inputs), strict=True))
+    if "choice" in traced.outputs:
+        found["choice"] = np.argmax(found["answer"] * description["decision_weights"], axis=1)
     return Export({file: content}, traced.reference.agreement("ONNX model", found))

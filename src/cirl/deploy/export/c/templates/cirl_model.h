@@ -49,6 +49,32 @@ cirl_status cirl_predict(const float *raw, cirl_result *result);
 cirl_status cirl_predict_with({{ parameters(inputs) }}, cirl_result *result);
 {% endif %}
 
+/* In cirl_stream.c: the rows so far. A static one is ready for use, and its members are private. */
+typedef struct {
+{% for name, size in inputs.items() %}
+    float {{ name }}[{{ size }}];
+{% endfor %}
+    float memory[CIRL_CHANNELS + 1];
+    int rows;
+    unsigned char skipped, told, exposed;
+} cirl_stream;
+
+/* Add a row of CIRL_CHANNELS values, once every CIRL_STEP_SECONDS. Returns 1, and fills in the result, when the row
+ * completes {{ "an exposure, which is found in the signal" if onsets else "a window" }}. Otherwise returns 0. */
+int cirl_push(cirl_stream *stream, const float *row, cirl_result *result);
+{% if inputs | length > 1 %}
+int cirl_push_with(cirl_stream *stream, {{ parameters(inputs) }}, cirl_result *result);
+{% endif %}
+{% if baseline %}
+
+/* Where a valve or a button knows better: the next row is the first of a sample. From the first call on, only the
+ * exposures that are announced in this way get an answer. */
+void cirl_expose(cirl_stream *stream);
+{% endif %}
+
+/* Forget the rows so far, as after a pause. */
+void cirl_reset(cirl_stream *stream);
+
 /* In cirl_self_test.c: how many stored recordings get another answer than the library gave them. Run it once on
  * the board, and expect 0. */
 int cirl_self_test(void);

@@ -1,5 +1,5 @@
 /* Recordings made up from the model's statistics, and the library's answers to them. Leave this file out of a
- * finished product to save {{ (vectors.inputs.raw.nbytes / 1024) | round(0, "ceil") | int }} KB of flash.
+ * finished product to save {{ self_test_kb }} KB of flash.
  */
 #include "cirl_model.h"
 

@@ -31,7 +31,7 @@ static void show(const cirl_result *result)
     for (int i = 0; i < CIRL_CHANNELS; i++) {
         putchar(result->faulty[i] ? 'x' : '.');
     }
-{% for field in fields if field.output not in ("answer", "status", "faults", "novelty") %}
+{% for field in fields if field.output not in ("answer", "status", "faults", "novelty", "choice") %}
     for (int i = 0; i < {{ field.size }}; i++) {
         printf("\t%.9g", (double)result->{{ field.element }});
     }

@@ -6,7 +6,7 @@
 #error "NAN marks a missing value, and fast math ignores it. Compile this file with -fno-fast-math."
 #endif
 #if INT_MAX < 2147483647
-#error "This model's indices need an int of 32 bits."
+#error "This model needs a 32-bit board. An Uno R3, a classic Nano or a Mega is too small."
 #endif
 
 {% for name, table in program.tables.items() %}

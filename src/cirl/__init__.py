@@ -8,6 +8,7 @@ _HOMES = {
     "CIRLClassifier": "cirl.model",
     "CIRLRegressor": "cirl.model",
     "CirlError": "cirl.errors",
+    "ConfounderRemover": "cirl.model.remover",
     "evaluate": "cirl.study",
     "export_arduino": "cirl.deploy.export.c.arduino",
     "export_c": "cirl.deploy.export.c.files",

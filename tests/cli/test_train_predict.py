@@ -2,6 +2,7 @@ import io
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -186,3 +187,16 @@ def test_smellnet_trains_well_with_no_options(run, shared, tmp_path):
     run("train", shared / "recordings/smellnet/offline_training", "--out", tmp_path / "nose.cirl")
     answers = table(run("predict", tmp_path / "nose.cirl", shared / "recordings/smellnet/offline_testing")[1])
     assert (answers["prediction"] == answers["recording"].str.split("/").str[-2]).mean() > 0.75
+
+
+def test_predict_imports_none_of_the_slow_libraries():
+    released = Path(__file__).parents[1] / "model" / "released"
+    script = """
+import sys
+from cirl.cli import main
+status = main(sys.argv[1:])
+sys.exit(status or " ".join({"jax", "matplotlib", "scipy", "sklearn"} & sys.modules.keys()) or None)
+"""
+    arguments = ["predict", released / "v1-classifier.cirl", released / "recordings" / "1" / "0.csv"]
+    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr

@@ -4,6 +4,7 @@ import sys
 from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from hypothesis import given
@@ -14,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cirl import CIRLClassifier, CirlError, CIRLRegressor
+from cirl import CIRLClassifier, CirlError, CIRLRegressor, load
 from cirl.errors import CirlWarning
 from cirl.model.preprocessing.features import FEATURE_SETS
 from cirl.model.settings import FeatureSet, Settings
@@ -132,3 +133,53 @@ CIRLClassifier().fit(X, np.arange(12) % 2).assess(X)
 sys.exit("jax" in sys.modules or state() != before)
 """  # noqa: E501
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_columns_of_a_data_frame_are_checked_by_name_even_after_saving(toy, tmp_path):
+    X, y, _ = toy(steps=1)
+    table = pd.DataFrame(X[:, :, 0], columns=["mq2", "mq3", "mq135"])
+    CIRLClassifier(random_state=0).fit(table, y).save(tmp_path / "nose.cirl")
+    model = load(tmp_path / "nose.cirl")
+    assert model.channels_ == tuple(model.feature_names_in_) == ("mq2", "mq3", "mq135")
+    for method in (model.predict, model.assess, model.transform):
+        with pytest.raises(CirlError, match="same order"):
+            method(table[["mq3", "mq2", "mq135"]])
+
+
+def test_set_output_gives_the_code_as_a_data_frame_and_leaves_the_answers(toy):
+    X, y, _ = toy()
+    model = CIRLClassifier(random_state=0).fit(X, y)
+    answers = model.predict_proba(X)
+    assert list(model.set_output(transform="pandas").transform(X)) == ["cirlclassifier0", "cirlclassifier1"]
+    np.testing.assert_array_equal(model.predict_proba(X), answers)
+
+
+def test_a_weight_counts_and_is_never_taken_for_the_confounder(toy):
+    X, y, _ = toy(90)
+    wrong = np.where(np.arange(90) < 54, (y + 1) % 3, y)
+    weights = np.where(np.arange(90) < 54, 1e-3, 1)
+    assert CIRLClassifier(random_state=0).fit(X, wrong).score(X, y) < 0.5
+    assert CIRLClassifier(random_state=0).fit(X, wrong, sample_weight=weights).score(X, y) > 0.9
+    with pytest.raises(CirlError, match="confounder= or sample_weight="):
+        CIRLClassifier().fit(X, y, weights)
+
+
+def test_two_columns_are_two_confounders_and_not_one_trace(toy):
+    X, y, wet = toy()
+    climate = np.column_stack([wet, np.linspace(18, 25, len(y))])
+    as_array, as_table = (CIRLClassifier(random_state=0).fit(X, y, each) for each in (climate, pd.DataFrame(climate)))
+    np.testing.assert_array_equal(as_array.predict_proba(X), as_table.predict_proba(X))
+    assert len(as_array.ranges_) == 2
+
+
+@pytest.mark.parametrize("setting", [{"max_epochs": 5}, {"patience": None}, {"learning_rate": 0.1}, {"task_weight": 1}])
+def test_a_setting_of_the_other_preset_is_named(toy, setting):
+    with pytest.warns(CirlWarning, match=f"default preset makes no use of {next(iter(setting))}"):
+        CIRLClassifier(**setting).fit(*toy()[:2])
+
+
+def test_saved_settings_that_have_lost_their_meaning_are_named_and_passed_over():
+    assert Settings.checked({"refine_epochs": 0}) == Settings()
+    with pytest.warns(CirlWarning, match="refine_epochs = 5; views, as 'slope steps'"):
+        settings = Settings.checked({"refine_epochs": 5, "views": ["level", "slope steps"], "shrinkage": 2})
+    assert settings == Settings(shrinkage=2)

@@ -38,14 +38,13 @@ def predict(
     """
     import pandas as pd
 
-    from cirl.model import load
-    from cirl.model.profiles import members
+    from cirl.model.profiles import load_predictor, members
     from cirl.workflow import answer, profiles
 
     data = data or DataOptions()
     if out:
         check_writable(out, [model, *paths, *data.inputs()], replaces=ANSWERS)
-    fitted = load(model)
+    fitted = load_predictor(model)
     recordings = data.read(paths, remembered=fitted.reading_)
     unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]
     answers = answer(fitted, recordings)

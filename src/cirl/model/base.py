@@ -155,7 +155,7 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `cirl.load` opens."""
         check_is_fitted(self)
-        file.write(self, self.get_params(), path)
+        file.write(file.Contents({"": self}, self.get_params(), self.provenance_), path)
 
     @property
     def _n_features_out(self) -> int:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -15,23 +15,33 @@ from cirl.errors import CirlError
 from cirl.model import version1
 from cirl.model.arrays import Weights
 from cirl.model.parts import Part
+from cirl.model.pipeline import InferencePipeline
 from cirl.model.predictor import Predictor
-from cirl.model.profiles import ProfileModels
 from cirl.output import write_file
 
 FORMAT_VERSION = 2
-_ABSENT_FROM_VERSION_1: dict[str, Any] = {"provenance": {}, "outliers": [], "held_out_score": None, "threshold": None}
 
 
-def write(model: Predictor, parameters: dict[str, Any], path: str | os.PathLike[str]) -> None:
+class Contents(NamedTuple):
+    models: dict[str, Predictor]
+    """One model under the name "", or a model for each heater profile of a board."""
+    parameters: dict[str, Any]
+    """Of the estimator that fitted them."""
+    provenance: dict[str, Any]
+
+
+def write(contents: Contents, path: str | os.PathLike[str]) -> None:
+    models, parameters, provenance = contents
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters = parameters | {"random_state": None}
     arrays: Weights = {}
-    if isinstance(model, ProfileModels):
-        profiles = {name: _description(each, f".{at}", arrays) for at, (name, each) in enumerate(model.models.items())}
-        description = {"profiles": profiles, "provenance": model.provenance_, "parameters": parameters}
+    if "" in models:
+        description = _description(models[""], "", arrays)
     else:
-        description = _description(model, "", arrays) | {"parameters": parameters}
+        description = {
+            "profiles": {name: _description(models[name], f".{at}", arrays) for at, name in enumerate(models)}
+        }
+    description |= {"parameters": parameters, "provenance": provenance}
     text = json.dumps(description, default=_plain)
     header = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(text, arrays), "model": text})
     write_file(path, safetensors.numpy.save(arrays, {"cirl": header}))
@@ -44,8 +54,7 @@ def _description(model: Predictor, place: str, arrays: Weights) -> dict[str, Any
     return description | {"pipeline": _described(model.pipeline_, place, arrays)}
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
-    """A saved model, ready to answer, and the parameters of the estimator that fitted it."""
+def read(path: str | os.PathLike[str]) -> Contents:
     if not Path(path).is_file():
         raise CirlError(f"{path}: there is no such model file. Give the file that `cirl train --out` wrote.")
     try:
@@ -61,17 +70,12 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
             raise CirlError(f"{path}: the model is damaged, as its checksum does not match. Copy it again, or retrain.")
         description = json.loads(header["model"])
         if header["format_version"] == 1:
-            description |= json.loads(json.dumps(_ABSENT_FROM_VERSION_1))
-            description["pipeline"] = version1.migrate(description, arrays)
-        elif profiles := description.get("profiles"):
-            models = {
-                name: _predictor(each | {"pipeline": _rebuilt(each["pipeline"], arrays)})
-                for name, each in profiles.items()
-            }
-            return ProfileModels(models, description["provenance"]), description["parameters"]
+            description |= {"provenance": {}, "outliers": [], "held_out_score": None, "threshold": None}
+            models = {"": _predictor(description, version1.migrate(description, arrays))}
         else:
-            description["pipeline"] = _rebuilt(description["pipeline"], arrays)
-        return _predictor(description), description["parameters"]
+            described = description.get("profiles", {"": description})
+            models = {name: _predictor(each, _rebuilt(each["pipeline"], arrays)) for name, each in described.items()}
+        return Contents(models, description["parameters"], description["provenance"])
     except CirlError:
         raise
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -81,13 +85,14 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, dict[str, Any]]:
         ) from error
 
 
-def _predictor(description: dict[str, Any]) -> Predictor:
+def _predictor(description: dict[str, Any], pipeline: InferencePipeline) -> Predictor:
     model = Predictor()
     vars(model).update({name: description[name[:-1]] for name in Predictor.__annotations__ if name[:-1] in description})
     if classes := vars(model).pop("classes_", None):
         model.classes_ = np.array(classes["values"], classes["dtype"])
     if "feature_names_in" in description:
         model.feature_names_in_ = np.array(model.feature_names_in_, object)
+    model.pipeline_ = pipeline
     model.channels_, model.n_features_in_ = tuple(model.channels_), len(model.channels_)
     model.history_ = {name: np.array(curve) for name, curve in model.history_.items()}
     model.assess([np.ones((model.n_features_in_, 1))])  # arrays that do not fit must fail now, and not in use

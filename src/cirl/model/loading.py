@@ -1,12 +1,12 @@
 """A saved model as an estimator."""
 
 import os
-from typing import Any, cast
+from typing import Any
 
 from cirl.model import file
 from cirl.model.classifier import CIRLClassifier
 from cirl.model.predictor import Predictor
-from cirl.model.profiles import ProfileModels
+from cirl.model.profiles import as_one
 from cirl.model.regressor import CIRLRegressor
 from cirl.model.settings import without_retired
 
@@ -30,13 +30,10 @@ def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:
     CirlError
         If the file is cut off, altered, foreign or from a newer release.
     """
-    fitted, parameters = file.read(path)
+    models, parameters, provenance = file.read(path)
     if parameters["views"]:
         parameters["views"] = tuple(parameters["views"])
-    if isinstance(fitted, ProfileModels):
-        models = {name: _estimator(each, parameters) for name, each in fitted.models.items()}
-        return cast(CIRLClassifier, ProfileModels(models, fitted.provenance_))
-    return _estimator(fitted, parameters)
+    return as_one({name: _estimator(each, parameters) for name, each in models.items()}, provenance)
 
 
 def _estimator(fitted: Predictor, parameters: dict[str, Any]) -> CIRLClassifier | CIRLRegressor:

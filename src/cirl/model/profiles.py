@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError
+from cirl.model import file
 from cirl.model.predictor import Predictor
 
 
@@ -67,9 +68,18 @@ class ProfileModels(Predictor):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all the models to one file, which `cirl.load` opens."""
-        from cirl.model import file  # it imports this module, in order to open such a file
+        file.write(file.Contents(self.models, next(iter(self.models.values())).get_params(), self.provenance_), path)
 
-        file.write(self, next(iter(self.models.values())).get_params(), path)
+
+def as_one(models: dict[str, Any], provenance: dict[str, Any]) -> Any:
+    """What a model file holds, as one object."""
+    return models[""] if "" in models else ProfileModels(models, provenance)
+
+
+def load_predictor(path: str | os.PathLike[str]) -> Predictor:
+    """A saved model that only answers. It opens far more quickly than an estimator, which imports scikit-learn."""
+    contents = file.read(path)
+    return as_one(contents.models, contents.provenance)
 
 
 def members(model: Any) -> list[Any]:

@@ -1,6 +1,24 @@
 """Where recordings meet models: what `cirl train` and `cirl predict` do."""
 
-from cirl.workflow.answering import answer, matched, read_for
-from cirl.workflow.training import ModelSettings, adapt, build, describe, train
+from typing import TYPE_CHECKING
 
-__all__ = ["ModelSettings", "adapt", "answer", "build", "describe", "matched", "read_for", "train"]
+import lazy_loader
+
+if TYPE_CHECKING:
+    from cirl.workflow.answering import answer as answer
+    from cirl.workflow.answering import matched as matched
+    from cirl.workflow.answering import read_for as read_for
+    from cirl.workflow.training import ModelSettings as ModelSettings
+    from cirl.workflow.training import adapt as adapt
+    from cirl.workflow.training import build as build
+    from cirl.workflow.training import describe as describe
+    from cirl.workflow.training import train as train
+
+# Loaded on first use, so that answering does not wait for what training imports.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "answering": ["answer", "matched", "read_for"],
+        "training": ["ModelSettings", "adapt", "build", "describe", "train"],
+    },
+)

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model import CIRLEstimator
+from cirl.model.predictor import Predictor
 from cirl.recordings import Recordings, read
 from cirl.recordings.files import Paths
 from cirl.workflow.profiles import assess_each
 
 
-def read_for(model: CIRLEstimator, paths: Paths, **options: Any) -> Recordings:
+def read_for(model: Predictor, paths: Paths, **options: Any) -> Recordings:
     """Read new files just as the model's were read, but for these options. `labelled=True` insists on labels."""
     remembered = labelled_reading(model, options) if options.get("labelled") else model.reading_
     return read(paths, predicting=True, **remembered | options)
 
 
-def labelled_reading(model: CIRLEstimator, given: Collection[str]) -> dict[str, Any]:
+def labelled_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]:
     """The model's reading settings, less those that would give new files the labels of the old."""
     stale = {"manifest"}  # it speaks of the old files, whose names the new ones may share
     if model.reading_.get("label") == "folder" and {"path", "manifest", "exposures"} & set(given):
@@ -27,7 +27,7 @@ def labelled_reading(model: CIRLEstimator, given: Collection[str]) -> dict[str, 
     return {name: value for name, value in model.reading_.items() if name not in stale}
 
 
-def matched(model: CIRLEstimator, recordings: Recordings) -> list[np.ndarray]:
+def matched(model: Predictor, recordings: Recordings) -> list[np.ndarray]:
     """The recordings' values with the channels in the model's order. A model fitted to bare arrays has no names."""
     if set(model.channels_) <= set(recordings.channels):
         order = [recordings.channels.index(name) for name in model.channels_]
@@ -40,11 +40,11 @@ def matched(model: CIRLEstimator, recordings: Recordings) -> list[np.ndarray]:
     return recordings.X
 
 
-def _assessed(model: CIRLEstimator, recordings: Recordings) -> pd.DataFrame:
+def _assessed(model: Predictor, recordings: Recordings) -> pd.DataFrame:
     return model.assess(matched(model, recordings), recordings.confounder)
 
 
-def answer(model: CIRLEstimator, recordings: Recordings) -> pd.DataFrame:
+def answer(model: Predictor, recordings: Recordings) -> pd.DataFrame:
     """`assess`, with each recording's name in front and, where known, its label, group, time and metadata behind."""
     by_profile = recordings.profiles is not None and "profile" in model.reading_.get("learned", {})
     table = assess_each(model, recordings, _assessed) if by_profile else _assessed(model, recordings)

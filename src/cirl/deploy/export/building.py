@@ -22,9 +22,8 @@ class Builder:
         value = given.astype({"b": BOOL, "i": INT, "u": INT}.get(given.dtype.kind, FLOAT))
         if given.dtype.kind in "iu" and (value != given).any():
             raise UnsupportedError("an integer of over 32 bits")
-        missing = bool(np.isnan(value).any())
-        bounds = (float(value.min()), float(value.max())) if value.size and not missing else _ANY
-        node = Node("constant", value.shape, (), value, value.dtype, bounds, missing)
+        bounds = (float(value.min()), float(value.max())) if value.size and not np.isnan(value).any() else _ANY
+        node = Node("constant", value.shape, (), value, value.dtype, bounds, not np.isfinite(value).all())
         return self._made.setdefault((value.shape, value.dtype, value.tobytes()), node)
 
     def node(self, op: str, shape: Iterable[int], inputs: Iterable[Node], detail: Any = None) -> Node:

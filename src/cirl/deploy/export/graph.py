@@ -85,7 +85,7 @@ class Node:
     bounds: tuple[float, float] = (-np.inf, np.inf)
     """No value lies outside these, which spares most checks of an index."""
     missing: bool = False
-    """Whether an input's missing values may reach it as NaN."""
+    """Whether an input's missing values, or a constant that is NaN or infinite, may reach it."""
 
     @property
     def size(self) -> int:

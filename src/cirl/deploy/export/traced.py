@@ -71,9 +71,8 @@ class TracedModel:
     @cached_property
     def outputs(self) -> dict[str, Node]:
         def verdict(*inputs: Array) -> Any:
-            xp = inputs[0].__array_namespace__()
-            # The library, too, takes an infinite value for a missing one.
-            found = self.model.pipeline_.verdict(*(xp.where(xp.isfinite(each), each, np.nan) for each in inputs))
+            # The library, too, takes an infinite value for a missing one. Infinity times 0 is NaN.
+            found = self.model.pipeline_.verdict(*(each + 0.0 * each for each in inputs))
             return found._replace(faults=found.faults > 0)
 
         return {name: node for name, node in trace(verdict, self.inputs)._asdict().items() if node is not None}

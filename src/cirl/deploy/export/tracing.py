@@ -81,9 +81,9 @@ def _arithmetic(build: Builder, name: str, inputs: list[Node], options: dict[str
             return apply("where", apply("gt", x, 0), build.constant(np.ones((), x.dtype)), _negative_sign(build, x))
         case "log1p":
             # ONNX has none. Adding back what the sum rounded off keeps a small argument's digits.
-            rounded = apply("add", x, 1)
-            lost = apply("div", apply("sub", x, apply("sub", rounded, 1)), rounded)
-            return apply("add", apply("log", rounded), apply("where", apply("isnan", lost), 0, lost))
+            small, rounded = _clipped(build, x, -0.5, 1), apply("add", x, 1)
+            lost = apply("sub", small, apply("sub", apply("add", small, 1), 1))
+            return apply("add", apply("log", rounded), lost)
         case "sort" if len(inputs) == 1 and x.dtype == FLOAT:
             return _sorted(build, x, options["dimension"])
         case "argmax" | "argmin":
@@ -124,7 +124,7 @@ def _sorted(build: Builder, x: Node, axis: int) -> Node:
     apply = build.apply
     if not x.missing:
         return build.node("sort", x.shape, [x], axis)
-    ordered = _sorted(build, apply("where", apply("isnan", x), np.inf, x), axis)
+    ordered = build.node("sort", x.shape, [apply("where", apply("isnan", x), np.inf, x)], axis)
     present = build.reduce("sum", apply("int", apply("not", apply("isnan", x))), axis)
     return apply("where", apply("lt", _counting(build, x.shape, axis), present), ordered, np.nan)
 

@@ -1,5 +1,6 @@
 """A graph to ONNX. Every array that depends on the input gains a leading batch axis."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,24 +10,28 @@ from onnx import ModelProto, TensorProto, helper, numpy_helper
 from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, Node, as_range, in_order, value_of
 
 _OPSET, _IR_VERSION = 17, 8  # of 2022, so that older runtimes open the file
+_WIDEST_SELECTION = 64  # columns; past this, a product costs more than picking values one by one
 _REDUCTIONS = {"least": "ReduceMin", "greatest": "ReduceMax"}
 
 
 def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> ModelProto:
     """Inputs and outputs have a leading axis of 1, which becomes the batch. Inputs after the first default to NaN."""
     first, *optional = inputs
-    writer = _Writer(first)
-    for node in in_order(outputs.values()):
-        writer.write(node)
+    writer = _Writer(first, in_order(outputs.values()))
     for name, node in outputs.items():
         writer.emit("Identity", writer.reshaped(writer.batched(node), node.shape[1:]), output=name)
+    needed, names = [], set(outputs)
+    for each in reversed(writer.nodes):  # a quicker form leaves some of the plain one unused
+        if each.output[0] in names:
+            needed.insert(0, each)
+            names.update(each.input)
     graph = helper.make_graph(
-        writer.nodes,
+        needed,
         "cirl",
         [_declared(name, FLOAT, shape, "batch" if name == first else None) for name, shape in inputs.items()],
         [_declared(name, node.dtype, node.shape, "batch") for name, node in outputs.items()],
         [
-            *writer.constants.values(),
+            *(each for each in writer.constants.values() if each.name in names),
             *(numpy_helper.from_array(np.full(inputs[name], np.nan, FLOAT), name) for name in optional),
         ],
     )
@@ -38,20 +43,27 @@ def _declared(name: str, dtype: np.dtype, shape: tuple[int, ...], batch: str | N
 
 
 class _Writer:
-    def __init__(self, first_input: str) -> None:
+    def __init__(self, first_input: str, nodes: list[Node]) -> None:
         self.nodes: list[Any] = []
         self.constants: dict[tuple[Any, ...], TensorProto] = {}
         self._input = first_input
         self._names: dict[Node, str] = {}
-
-    def write(self, node: Node) -> None:
-        if value_of(node) is None:
-            self._names[node] = self._written(node)
+        self._emitted: dict[tuple[Any, ...], str] = {}
+        self._sorted_counts = Counter[Node]()
+        """How many of a sorted array's least values are ever taken."""
+        for node in nodes:
+            if node.op == "take" and node.inputs[0].op == "sort":
+                self._sorted_counts |= Counter({node.inputs[0]: max(node.detail[1]) + 1})
+        for node in nodes:
+            if value_of(node) is None:
+                self._names[node] = self._written(node)
 
     def emit(self, op: str, *inputs: str, output: str | None = None, **attributes: Any) -> str:
-        name = output or f"v{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, inputs, [name, f"{name}_order"][: 1 + (op == "TopK")], **attributes))
-        return name
+        key = (op, inputs, output, repr(attributes))
+        if key not in self._emitted:
+            name = self._emitted[key] = output or f"v{len(self.nodes)}"
+            self.nodes.append(helper.make_node(op, inputs, [name, f"{name}_order"][: 1 + (op == "TopK")], **attributes))
+        return self._emitted[key]
 
     def reshaped(self, name: str, shape: Sequence[int]) -> str:
         return self.emit("Reshape", name, self._integers(-1, *shape))
@@ -70,6 +82,8 @@ class _Writer:
         if node.op == "input":
             given = self.reshaped(node.detail, node.shape)
             return given if node.detail == self._input else self._for_each_recording(given, node.shape)
+        if quicker := self._quicker(node):
+            return quicker
         if node.op in ELEMENTWISE:
             attributes: dict[str, Any] = (
                 {"to": helper.np_dtype_to_tensor_dtype(node.dtype)} if node.op in ("float", "int") else {}
@@ -113,6 +127,30 @@ class _Writer:
         whole = self.emit("Equal", self.emit("ReduceSum", missing, self._integers(node.detail + 1)), self._number(0))
         return self.emit("Where", whole, extreme, self._number(np.nan))
 
+    def _quicker(self, node: Node) -> str | None:
+        """Forms that give the same values, and that onnxruntime runs two to eight times as fast as the plain ones."""
+        x, last = node.inputs[0], len(node.shape) - 1
+        if node.dtype != FLOAT:
+            return None
+        if node.op == "where" and x.size < node.size and np.isnan(_scalar(node.inputs[2]) or 0):
+            blanks = self.emit("Where", self._operand(x), self._number(0), self._number(np.nan))
+            return self.emit("Add", self._operand(node.inputs[1]), blanks)
+        if node.op == "sum" and node.detail == last - 1:
+            return self.emit("MatMul", self._constant(np.ones((1, x.shape[-2]), FLOAT)), self.batched(x))
+        if x.missing or node.missing:  # the forms below would spread a NaN, or lose it
+            return None
+        if node.op == "min" and (high := _limit(node)) and high[0].op == "max" and (low := _limit(high[0])):
+            return self.emit("Clip", self.batched(low[0]), self._number(low[1]), self._number(high[1]))
+        if node.op != "take" or node.detail[0] != last:
+            return None
+        positions = node.detail[1]
+        if x.op == "sort" and x.detail == last and (count := self._sorted_counts[x]) < x.shape[-1]:
+            least = self.emit("TopK", self.batched(x.inputs[0]), self._integers(count), axis=-1, largest=0)
+            return self.emit("Gather", least, self._integers(*positions), axis=-1)
+        if not as_range(positions) and x.shape[-1] <= _WIDEST_SELECTION and x.size > x.shape[-1]:
+            return self.emit("MatMul", self.batched(x), self._constant(np.eye(x.shape[-1], dtype=FLOAT)[:, positions]))
+        return None
+
     def _looked_up(self, x: Node, positions: Node) -> str:
         if (table := value_of(x)) is not None:
             return self.emit("Gather", self._constant(table.ravel()), self.batched(positions))
@@ -134,3 +172,13 @@ class _Writer:
     def _constant(self, value: np.ndarray) -> str:
         key = (value.shape, value.dtype, value.tobytes())
         return self.constants.setdefault(key, numpy_helper.from_array(value, f"c{len(self.constants)}")).name
+
+
+def _scalar(node: Node) -> float | None:
+    return float(node.detail.item()) if node.op == "constant" and node.size == 1 else None
+
+
+def _limit(node: Node) -> tuple[Node, float] | None:
+    """The array and the number, for the `min` or `max` of one of each."""
+    pairs = ((array, _scalar(other)) for array, other in (node.inputs, node.inputs[::-1]))
+    return next(((array, number) for array, number in pairs if number is not None), None)

@@ -35,13 +35,15 @@ def main():
     data = simulate("acetone", n=TRAINING + NEW)
     order = np.random.default_rng(0).permutation(len(data))
     seen, new = data.take(order[:TRAINING]), np.array(data.take(order[TRAINING:]).X, np.float32)
-    model = cirl.CIRLClassifier(baseline=seen.baseline, random_state=0).fit(seen.X, seen.y, seen.confounder)
+    model = cirl.CIRLClassifier(baseline=seen.baseline, random_state=0).fit(seen.X, seen.y, confounder=seen.confounder)
     rocket = MiniRocketClassifier(random_state=0).fit(np.array(seen.X, np.float32), seen.y)
     with TemporaryDirectory() as name:
         folder = Path(name)
         cirl.export_onnx(model, folder / "model.onnx")
         cirl.export_c(model, folder)
-        session, in_c = onnxruntime.InferenceSession(folder / "model.onnx"), compiled(folder)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # as MiniRocket has
+        session, in_c = onnxruntime.InferenceSession(folder / "model.onnx", options), compiled(folder)
     classes = len(model.classes_)
     ways = {  # each with what it gives for the probabilities
         "MiniRocket, `predict`": (rocket.predict, None),
@@ -54,12 +56,12 @@ def main():
     for _ in range(ROUNDS):  # in turns, so that a busy moment falls on all alike
         for way, (answer, _) in ways.items():
             for x in new[:, None]:
-                start = time.perf_counter()
+                start = time.process_time()
                 answer(x)
-                seconds[way].append(time.perf_counter() - start)
+                seconds[way].append(time.process_time() - start)
 
-    print(f"One simulated recording of {new.shape[1]} channels and {new.shape[2]} steps; medians.\n")
-    print("| way | ms | share of MiniRocket's | largest difference from the library |\n|---|---|---|---|")
+    print(f"One simulated recording of {new.shape[1]} channels and {new.shape[2]} steps; median CPU time.\n")
+    print("| way | ms | times as fast as MiniRocket | largest difference from the library |\n|---|---|---|---|")
     peer = np.median(next(iter(seconds.values())))
     for way, (answer, probabilities) in ways.items():
         differences = [
@@ -67,7 +69,7 @@ def main():
         ]
         median = np.median(seconds[way])
         difference = f"{max(differences):.0e}" if differences else ""
-        print(f"| {way} | {1000 * median:.3f} | {median / peer:.3f} | {difference} |")
+        print(f"| {way} | {1000 * median:.3f} | {peer / median:.1f} | {difference} |")
 
 
 if __name__ == "__main__":

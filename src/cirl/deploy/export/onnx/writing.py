@@ -20,7 +20,7 @@ def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> 
     writer = _Writer(first, in_order(outputs.values()))
     for name, node in outputs.items():
         writer.emit("Identity", writer.reshaped(writer.batched(node), node.shape[1:]), output=name)
-    needed, names = [], set(outputs)
+    needed, names = list[Any](), set(outputs)
     for each in reversed(writer.nodes):  # a quicker form leaves some of the plain one unused
         if each.output[0] in names:
             needed.insert(0, each)

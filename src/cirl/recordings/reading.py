@@ -1,4 +1,4 @@
-"""Files to `Recordings`: tables, then roles, order, cutting, the grid and quality."""
+"""Files to `Recordings`: tables, then columns, time, segmentation, annotation and quality."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,15 +26,18 @@ from cirl.recordings.quality import faults
 from cirl.recordings.quality.duplicates import find_duplicates
 from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
+from cirl.recordings.resolved import resolved_settings, roles_by_column
 from cirl.recordings.scans.cutting import find_scans
-from cirl.recordings.segmentation.ambient import ambient_steps, sample_of
+from cirl.recordings.segmentation.ambient import find_ambient
 from cirl.recordings.segmentation.cutting import Pieces, cut, cut_at_scans
 from cirl.recordings.segmentation.exposures import Exposures
 from cirl.recordings.segmentation.grid import Grid, lay_out, windows
-from cirl.recordings.settings import ReadingSettings, listed
+from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Table
-from cirl.recordings.time.clock import Clock, read_clock
+from cirl.recordings.time.clock import read_clock
 from cirl.recordings.time.resampling import Series, put_in_order
+
+_SPANS = ("baseline", "window", "length")
 
 
 def read(
@@ -127,10 +130,9 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     exposures = Exposures.read(settings.exposures, logs) if settings.exposures else None
     clock = read_clock(logs, settings, notes, predicting)
     roles = assign_roles(logs, clock, settings, notes, predicting)
+
     series = put_in_order(logs, clock, roles, settings, notes)
-    spans = {
-        name: series.steps_in(name, getattr(settings, name), logs.place) for name in ("baseline", "window", "length")
-    }
+    spans = {name: series.steps_in(name, getattr(settings, name), logs.place) for name in _SPANS}
     if exposures:
         pieces = exposures.cut(logs, clock, series, spans["baseline"] or 0, settings, notes)
     elif scans:
@@ -142,32 +144,16 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     grid = _grid(series, pieces, spans, roles, notes, predicting)
 
     annotator = Annotator(logs, clock, series, pieces, settings, notes, predicting)
-    about = annotator.table(roles, grid)
+    about, grid, not_kept = _annotated(annotator, roles, grid)
     if scans:
         about = about.assign(**{name: annotator.words(name, grid) for name in ("sensor", "heater")})
-    kept, not_kept = chosen(
-        partial(annotator.spellings, roles, about, grid), about["recording"], settings, notes, predicting
-    )
-    if not kept.all():
-        about, grid = about[kept].reset_index(drop=True), grid.take(kept)
-    if not (predicting or settings.group or roles.groups) and (group := default_group(annotator, roles, about, grid)):
-        roles.groups, about["group"] = [group], pd.Series(annotator.words(group, grid), dtype=object)
-        about = about.drop(columns=group, errors="ignore")
-        roles.unused.pop(group, None)
     values = [grid.sample(valid_values(logs, name, settings, notes), series.rows) for name in roles.channels]
     channels = roles.channels
     if predicting:
-        uncut = about["recording"][(grid.sizes > 3 * settings.learned.get("longest", np.inf)) & (not pieces.recovery)]
-        text = "Some recordings are far longer than any in training; to cut a log, see --window and --exposures"
-        notes.add("too-long", text, uncut, "recording")
-        optional = ["group"] if settings.labelled else ["label", "group"]
-        about = about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
+        about = _for_a_model(about, grid, pieces, settings, notes)
     else:
-        if spans["baseline"] is None and not (settings.window or settings.learned):
-            spans["baseline"] = ambient_steps(sample_of(values, grid.starts, grid.sizes))
-            if spans["baseline"]:
-                text = f"The first {spans['baseline']} steps are flat, and were taken for ambient air"
-                notes.add("ambient-found", f"{text}; --baseline gives another length, or 0 for none")
+        if spans["baseline"] is None and not (settings.window or settings.learned or scans):
+            spans["baseline"] = find_ambient(values, grid, notes)
         values, grid, about, channels = screen(values, grid, about, roles, spans["baseline"], settings, notes)
     faults.note_faults(values, grid, channels, about["recording"].to_numpy(), notes)
     X = grid.split(np.stack(values))
@@ -175,27 +161,7 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     about.insert(2, "duplicate", find_duplicates(X, about, notes))
     confounders, learned = read_confounders(roles.confounders, annotator, grid)
 
-    learned |= clock.learned | _learned(logs, roles, channels, about, settings)
-    learned |= {"longest": int(grid.sizes.max()), "recovery": pieces.recovery, "nearest": bool(series.nearest)}
-    learned |= {"not_kept": not_kept} if settings.keep else {}
-    learned |= {"scans": scans.learned} if scans else {}
-    resolved = {
-        "channels": channels,
-        "confounder": ["none"] * (not roles.confounders or "none" in listed(settings.confounder)) + roles.confounders,
-        "path": settings.path or roles.path,
-        "label": roles.labels if len(roles.labels) > 1 else roles.label,
-        "group": roles.groups
-        if len(roles.groups) > 1
-        else next(iter(roles.groups), "none" if settings.group == ["none"] else None),
-        "recording": roles.recording or settings.recording,
-        "rows_each": roles.rows_each or settings.rows_each,
-        "phase": roles.phase or "none",
-        "time": clock.name or "none",
-        "step": f"{series.step!r}s" if series.step else settings.step,
-        "regression": roles.regression,
-        "exposures": None,  # a sheet of times fits no other log
-        "learned": settings.learned or learned,
-    } | {name: None if steps is None else str(steps) for name, steps in spans.items()}
+    learned |= {"longest": int(grid.sizes.max()), "not_kept": not_kept, "scans": scans.learned if scans else None}
     return Recordings(
         X=X,
         channels=tuple(channels),
@@ -204,11 +170,36 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
         baseline=spans["baseline"] or None,
         step_seconds=series.step,
         dated=clock.dated,
-        reading={name: value for name, value in (settings.model_dump() | resolved).items() if value is not None},
+        reading=resolved_settings(annotator, roles, channels, about, spans, learned),
         problems=notes.problems(),
-        roles=_roles_by_column(logs, clock, roles, channels),
+        roles=roles_by_column(logs, clock, roles, channels),
         rows=sum(source.rows for source in logs.sources) + (scans.other_rows if scans else 0),
     )
+
+
+def _annotated(annotator: Annotator, roles: Roles, grid: Grid) -> tuple[pd.DataFrame, Grid, dict[str, list[str]]]:
+    """What is known of the chosen recordings, their grid, and the values that `--keep` left out."""
+    settings, predicting, about = annotator.settings, annotator.predicting, annotator.table(roles, grid)
+    spellings = partial(annotator.spellings, roles, about, grid)
+    kept, not_kept = chosen(spellings, about["recording"], settings, annotator.notes, predicting)
+    if not kept.all():
+        about, grid = about[kept].reset_index(drop=True), grid.take(kept)
+    if not (predicting or settings.group or roles.groups) and (group := default_group(annotator, roles, about, grid)):
+        roles.groups, about["group"] = [group], pd.Series(annotator.words(group, grid), dtype=object)
+        about = about.drop(columns=group, errors="ignore")
+        roles.unused.pop(group, None)
+    return about, grid, not_kept
+
+
+def _for_a_model(
+    about: pd.DataFrame, grid: Grid, pieces: Pieces, settings: ReadingSettings, notes: Notes
+) -> pd.DataFrame:
+    """New recordings have a label and a group only if they all have one."""
+    uncut = about["recording"][(grid.sizes > 3 * settings.learned.get("longest", np.inf)) & (not pieces.recovery)]
+    text = "Some recordings are far longer than any in training; to cut a log, see --window and --exposures"
+    notes.add("too-long", text, uncut, "recording")
+    optional = ["group"] if settings.labelled else ["label", "group"]
+    return about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
 
 
 def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
@@ -231,33 +222,3 @@ def _grid(
     if spans["length"]:
         grid = grid.part(np.arange(len(grid.sizes)), np.zeros_like(grid.sizes), grid.sizes.clip(max=spans["length"]))
     return grid
-
-
-def _learned(
-    logs: Logs, roles: Roles, channels: list[str], about: pd.DataFrame, settings: ReadingSettings
-) -> dict[str, Any]:
-    width = len(logs.main.columns)
-    learned = {
-        "header": logs.names[:width],
-        "more_columns": logs.names[width:],
-        "replaced": logs.replaced or None,
-        "units": logs.units or None,
-        "headed": logs.main.headed,
-        "delimiter": logs.main.separator,
-        "dropped": [name for name in roles.channels if name not in channels],
-        "labels": sorted(set(about["label"].dropna())) if "label" in about and not roles.regression else None,
-    } | settings.model_dump(include={"manifest", "exposures", "keep", "drop"})
-    return {name: value for name, value in learned.items() if value is not None}
-
-
-def _roles_by_column(logs: Logs, clock: Clock, roles: Roles, channels: list[str]) -> dict[str, str]:
-    found = {name: f"unused: {reason}" for name, reason in roles.unused.items()}
-    found |= dict.fromkeys(roles.channels, "unused: often missing") | dict.fromkeys(channels, "sensor")
-    parts = [(clock.name, "time"), (clock.date_column, "date"), (roles.recording, "recording"), (roles.phase, "phase")]
-    for part, names in (("label", roles.labels), ("group", roles.groups), ("confounder", roles.confounders)):
-        parts += [(name, part) for name in names]
-    for name, part in parts:
-        if name:
-            found[name] = f"{found[name]}, {part}" if name in found else part
-    spare = {name: "unused: detail" for name in logs.metadata if name not in ("folder", "file")}
-    return {name: (spare | found)[name] for name in logs.names} | spare | found

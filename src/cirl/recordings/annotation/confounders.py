@@ -8,6 +8,7 @@ import pandas as pd
 from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.columns.values import valid_values
 from cirl.recordings.segmentation.grid import Grid
+from cirl.recordings.table import over
 
 _STUCK_ROWS = 60
 
@@ -15,7 +16,7 @@ _STUCK_ROWS = 60
 def read_confounders(names: list[str], annotator: Annotator, grid: Grid) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and what to remember so that new files are read alike."""
     logs, learned = annotator.logs, annotator.settings.learned
-    kinds = {name: learned.get("kinds", {}).get(name) or annotator.kind(name, grid) for name in names}
+    kinds = {name: learned.get("kinds", {}).get(name) or _kind(name, annotator, grid) for name in names}
     remembered: dict[str, Any] = {"kinds": kinds}
     table: dict[str, Any] = {}
     stuck = np.zeros(len(logs.owner), bool)
@@ -37,6 +38,20 @@ def read_confounders(names: list[str], annotator: Annotator, grid: Grid) -> tupl
             text, places = "Some recordings have no valid value of {}", annotator.files(grid, np.asarray(absent))
             annotator.notes.add("missing-confounder", text, places, "file", column=name)
     return pd.DataFrame(table, pd.RangeIndex(len(grid.sizes))), remembered
+
+
+def _kind(name: str, annotator: Annotator, grid: Grid) -> str:
+    """`category`, `number`, or `trace` for a number that changes within recordings."""
+    logs = annotator.logs
+    if annotator.is_category(name, grid):
+        return "category"
+    if name in logs.metadata or not logs.is_numeric(name):
+        return "number"
+    if logs.kinds[name] in ("humidity", "temperature"):
+        return "trace"
+    values = logs.numbers(name)[annotator.series.rows]
+    moves = over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)
+    return "trace" if moves.any() else "number"
 
 
 def _valid_humidity(

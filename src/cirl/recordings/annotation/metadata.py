@@ -51,6 +51,11 @@ class Annotator:
                 )
             dates = np.datetime_as_string(np.nan_to_num(days).astype("datetime64[D]"), "D" if name == "day" else "M")
             return np.where(np.isnan(days), np.array(None), dates).tolist()
+        if name not in self.logs.names:
+            words = self.logs.words_by_source(name)
+            return np.array([*words.values, None], object)[
+                words.codes[self.logs.owner[self.series.rows[grid.first]]]
+            ].tolist()
         codes, values = row_codes(self.logs, self.series, name)
         chosen = over(np.maximum, codes, grid.first, grid.stop)
         for at in np.flatnonzero(chosen != over(np.minimum, codes, grid.first, grid.stop)):
@@ -73,22 +78,6 @@ class Annotator:
         counts = over(np.add, ~np.isnan(values), grid.first, grid.stop)
         means = over(np.add, np.nan_to_num(values), grid.first, grid.stop) / np.maximum(counts, 1)
         return np.where(over(np.fmax, values, grid.first, grid.stop) > lowest, means, lowest)  # a constant stays exact
-
-    def kind(self, name: str, grid: Grid) -> str:
-        """`category`, `number`, or `trace` for a number that changes within recordings."""
-        logs = self.logs
-        if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
-            return "category"
-        if name in logs.metadata:
-            given = sum(word is not None for word in self.words(name, grid))
-            return "number" if np.count_nonzero(~np.isnan(self.means(name, grid))) > 0.8 * given else "category"
-        if not logs.is_numeric(name):
-            return "category" if logs.words(name).values else "number"
-        if logs.kinds[name] in ("humidity", "temperature"):
-            return "trace"
-        values = logs.numbers(name)[self.series.rows]
-        moves = (over(np.fmax, values, grid.first, grid.stop) > over(np.fmin, values, grid.first, grid.stop)).any()
-        return "trace" if moves else "number"
 
     def labels(self, name: str, grid: Grid, regression: bool) -> np.ndarray:
         """Each recording's label, renamed as asked and spelt as in training."""
@@ -123,13 +112,22 @@ class Annotator:
             else written
         )
 
+    def is_category(self, name: str, grid: Grid) -> bool:
+        logs = self.logs
+        if name in CALENDAR or logs.kinds.get(name) in ("detail", "date", "recording"):
+            return True
+        if name in logs.metadata:
+            given = sum(word is not None for word in self.words(name, grid))
+            return bool(np.count_nonzero(~np.isnan(self.means(name, grid))) <= 0.8 * given)
+        return not logs.is_numeric(name) and bool(logs.words(name).values)
+
     def other_columns(self, roles: Roles, grid: Grid) -> dict[str, object]:
         """A value for each recording from every column that has no role. What is wrong with them harms nothing."""
         quiet, columns = replace(self, notes=Notes(guessing=True)), dict[str, object]()
         used = {self.clock.name, roles.phase, "folder", "file", *roles.labels, *roles.groups, *roles.channels}
         for name in self.logs.all_names:
             if name not in used | {*roles.confounders} and roles.unused.get(name) not in ("time", "empty"):
-                category = quiet.kind(name, grid) == "category"
+                category = quiet.is_category(name, grid)
                 columns[name] = (
                     pd.Series(quiet.words(name, grid), dtype=object) if category else quiet.means(name, grid)
                 )

@@ -98,27 +98,23 @@ class Logs:
 
     def words(self, name: str) -> Words:
         """Texts that differ only in case, spaces or a final point are one, spelt as most rows spell it."""
-        seen: dict[str, int] = {"": -1}
-
-        def coded(texts: list[str]) -> np.ndarray:
-            return np.array([seen.setdefault(tidy(text), len(seen) - 1) for text in texts], int)
-
-        parts = []
+        if name not in self.names:
+            words = self.words_by_source(name)
+            return Words(np.repeat(words.codes, self.sizes), words.values)
+        seen, parts = {"": -1}, []
         for table, column in zip(self.tables, self.columns(name), strict=True):
             positions, texts = column.words() if column else (np.zeros(len(table), int), None)
-            parts.append(coded([""] if texts is None else texts.to_pylist())[positions])
+            parts.append(_coded([""] if texts is None else texts.to_pylist(), seen)[positions])
         codes = np.concatenate(parts)
         if name in self.metadata:
-            given = coded(self.metadata[name])[self.owner]
+            given = _coded(self.metadata[name], seen)[self.owner]
             codes = np.where(given < 0, codes, given)
-        spelt, counts = list(seen)[1:], np.bincount(codes + 1, minlength=len(seen))[1:]
-        values: list[str] = []
-        places: dict[str, int] = {}
-        merged = np.full(len(seen), -1)
-        for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
-            merged[code] = places.setdefault(same_word(spelt[code]), len(places))
-            values += [spelt[code]] * (len(places) - len(values))
-        return Words(merged[codes], values)
+        return _merged(codes, seen)
+
+    def words_by_source(self, name: str) -> Words:
+        """As `words`, with one code for each source, for a column that only the metadata hold."""
+        seen = {"": -1}
+        return _merged(_coded(self.metadata.get(name, [""] * len(self.sources)), seen), seen, self.sizes)
 
     def extremes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest value in each source."""
@@ -127,6 +123,23 @@ class Logs:
     def where(self, rows: np.ndarray) -> list[str]:
         """The sources that hold these rows."""
         return [self.sources[source].name for source in np.flatnonzero(np.bincount(self.owner[rows]))]
+
+
+def _coded(texts: list[str], seen: dict[str, int]) -> np.ndarray:
+    """Each text's code in `seen`, to which new ones are added."""
+    codes = {text: seen.setdefault(tidy(text), len(seen) - 1) for text in dict.fromkeys(texts)}
+    return np.array([codes[text] for text in texts], int)
+
+
+def _merged(codes: np.ndarray, seen: dict[str, int], rows: np.ndarray | None = None) -> Words:
+    spelt, counts = list(seen)[1:], np.bincount(codes + 1, rows, len(seen))[1:]
+    values: list[str] = []
+    places: dict[str, int] = {}
+    merged = np.full(len(seen), -1)
+    for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+        merged[code] = places.setdefault(same_word(spelt[code]), len(places))
+        values += [spelt[code]] * (len(places) - len(values))
+    return Words(merged[codes], values)
 
 
 def same_word(text: str) -> str:

@@ -16,7 +16,10 @@ _EVIDENCE = 20  # changes of value in which two recordings must agree, since qui
 
 def find_duplicates(X: list[np.ndarray], about: pd.DataFrame, notes: Notes) -> np.ndarray:
     """A number for each recording, equal for copies."""
-    exact = pd.factorize(np.array([hash(x.tobytes()) for x in X]))[0]
+    hashes = np.array([hash(x[:, ::16].tobytes()) for x in X])  # most recordings already differ in a few steps
+    alike = np.flatnonzero(pd.Index(hashes).duplicated(keep=False))
+    hashes[alike] = [hash(X[row].tobytes()) for row in alike]
+    exact = pd.factorize(hashes)[0]
     distinct = [X[row] for row in np.unique(exact, return_index=True)[1]]
     duplicates = pd.factorize(_near_copies(distinct)[exact])[0]
     repeated = np.flatnonzero(np.bincount(duplicates)[duplicates] > 1)
@@ -60,7 +63,7 @@ def _near_copies(X: list[np.ndarray]) -> np.ndarray:
 def _candidates(sketches: np.ndarray) -> list[list[int]]:
     """Pairs whose sketches, a few steps of a few channels, are close enough for copies; the closest first."""
     means, rows = sketches.mean(axis=2), np.arange(len(sketches))
-    slack = np.fmax(resolution(sketches) / 2, _noise(sketches)) + 1e-6 * np.abs(means) + 1e-30
+    slack = np.fmax(resolution(sketches) / 2, _noise(sketches) / 2) + 1e-6 * np.abs(means) + 1e-30
     weights = 1 / np.median(slack, axis=0)
     order = np.argsort(means @ weights)
     keys, reach = (means @ weights)[order], (slack @ weights)[order]

@@ -2,8 +2,21 @@
 
 import numpy as np
 
+from cirl.recordings.notes import Notes
+from cirl.recordings.segmentation.grid import Grid
+
 _FEWEST_RECORDINGS, _MOST_RECORDINGS, _MOST_CHANNELS, _MOST_POINTS = 4, 48, 16, 400
 _SHORTEST = 5
+
+
+def find_ambient(values: list[np.ndarray], grid: Grid, notes: Notes) -> int | None:
+    """The length of the ambient phase, judged on a sample of the recordings and channels."""
+    rows = np.unique(np.linspace(0, len(grid.sizes) - 1, _MOST_RECORDINGS).astype(int))
+    channels, stops = values[:: -(-len(values) // _MOST_CHANNELS)], grid.starts + grid.sizes
+    if steps := ambient_steps([np.stack([row[grid.starts[at] : stops[at]] for row in channels]) for at in rows]):
+        text = f"The first {steps} steps are flat, and were taken for ambient air"
+        notes.add("ambient-found", f"{text}; --baseline gives another length, or 0 for none")
+    return steps
 
 
 def ambient_steps(traces: list[np.ndarray]) -> int | None:
@@ -13,19 +26,16 @@ def ambient_steps(traces: list[np.ndarray]) -> int | None:
     """
     if len(traces) < _FEWEST_RECORDINGS or np.median([x.shape[1] for x in traces]) < 3 * _SHORTEST:
         return None
-    found = [_onset(x) for x in traces]
+    found: list[int | None] = []
+    for x in traces:
+        found.append(_onset(x))
+        if found.count(0) > 0.15 * len(traces):
+            return None
     onsets = np.array([onset for onset in found if onset is not None])
     if len(onsets) < max(_FEWEST_RECORDINGS - 1, 0.4 * len(found)) or np.mean(onsets >= _SHORTEST) < 0.85:
         return None
     early, late = np.quantile(onsets[onsets >= _SHORTEST], [0.1, 0.75], method="lower")
     return int(early) if late <= 2 * early + 2 else None
-
-
-def sample_of(values: list[np.ndarray], starts: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
-    """Enough of the recordings and channels to find the ambient phase."""
-    rows = np.unique(np.linspace(0, len(sizes) - 1, _MOST_RECORDINGS).astype(int))
-    channels = values[:: -(-len(values) // _MOST_CHANNELS)]
-    return [np.stack([row[starts[at] : starts[at] + sizes[at]] for row in channels]) for at in rows]
 
 
 def _onset(x: np.ndarray) -> int | None:

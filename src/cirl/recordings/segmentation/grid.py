@@ -88,14 +88,16 @@ def lay_out(series: Series, pieces: Pieces, baseline: int, channels: int) -> Gri
     aligned = (pieces.onset >= 0) & (baseline > 0)
     origin = np.where(aligned, series.position[pieces.onset] - baseline, series.position[pieces.first])
     rows, last = ranges(pieces.first, counts), np.cumsum(counts) - 1
-    position = (series.position[rows] - np.repeat(origin, counts)).round(4)
+    position = (series.position.take(rows) - np.repeat(origin, counts)).round(4)
     spans = np.floor(position[last] + 0.25) + 1
     if spans.sum() * channels > limits.GRID_VALUES:
         raise CirlError(
             f"{series.names[series.holding(pieces.first[spans.argmax()])]}: the recordings come to "
             f"{spans.sum() * channels:,.0f} values, and the limit is {limits.GRID_VALUES:,}. Choose a longer --step."
         )
-    sizes = spans.astype(int)
+    sizes, exposed = spans.astype(int), np.maximum(pieces.first, pieces.onset)
+    if np.array_equal(position, ranges(np.zeros_like(counts), counts)):  # the common case: each row is a step
+        return Grid(rows, np.zeros(len(rows)), sizes, np.arange(len(sizes)), exposed, pieces.stop)
 
     # Each row serves the steps from its own position to the next row's.
     begin = np.ceil(position).astype(int).clip(0, np.repeat(sizes, counts))
@@ -113,7 +115,6 @@ def lay_out(series: Series, pieces: Pieces, baseline: int, channels: int) -> Gri
     weight = np.divide(offset, apart, out=np.zeros(len(left)), where=(apart > 0) & (offset > near) & ~at_next)
     bridged = (SHORT_GAP + 1.5) * np.maximum(series.spacing[series.holding(pieces.first)], 1)
     weight[((weight > 0) & (apart > np.repeat(bridged, sizes))) | (offset < -1.25)] = np.nan
-    exposed = np.maximum(pieces.first, pieces.onset)
     return Grid(rows[left + at_next], weight, sizes, np.arange(len(sizes)), exposed, pieces.stop)
 
 

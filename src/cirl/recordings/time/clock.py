@@ -46,6 +46,8 @@ def read_clock(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: 
         notes.add("no-clock", text, [logs.place])
     date_column = next((one for one in logs.all_names if one != name and holds_dates(logs, one)), None)
     clock = Clock(name, date_column, *np.full((2, len(logs.owner)), np.nan))
+    if name is None and date_column is None and all(source.began is None for source in logs.sources):
+        return clock
     days = np.full((2, len(logs.owner)), np.nan)
     zone, absolute = np.zeros(len(logs.owner)), np.zeros(len(logs.owner), bool)
     if clock.date_column:

@@ -10,7 +10,7 @@ from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings, seconds_in
-from cirl.recordings.table import over
+from cirl.recordings.table import over, ranges
 from cirl.recordings.time.clock import Clock
 
 PAUSE = 100
@@ -74,15 +74,16 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
     every = int(settings.step) if settings.step and step is None else None
     if 0 in (step, every):
         raise CirlError(f"--step cannot be {settings.step}: give a time such as 0.5s, or a count of rows.")
-    untimed = np.isnan(clock.seconds)
-    timed = np.bincount(logs.owner, untimed) <= logs.sizes / 2
-    lost = untimed & timed[logs.owner]
-    notes.add("no-time", "Rows with no readable time were left out", logs.where(lost), "row", lost.sum())
-    rows, starts, names = _series(logs, np.flatnonzero(~lost), roles, notes)
-    stops = np.r_[starts[1:], len(rows)]
-    seconds = np.where(timed[logs.owner[rows]], clock.seconds[rows], np.nan)
+    rows, seconds, untimed = np.arange(len(logs.owner)), clock.seconds, np.isnan(clock.seconds)
+    if untimed.any() and not untimed.all():
+        timed = (np.bincount(logs.owner, untimed) <= logs.sizes / 2)[logs.owner]
+        lost = untimed & timed
+        notes.add("no-time", "Rows with no readable time were left out", logs.where(lost), "row", lost.sum())
+        rows, seconds = np.flatnonzero(~lost), np.where(timed, seconds, np.nan)
+    rows, starts, names = _series(logs, rows, roles, notes)
+    stops, seconds = np.r_[starts[1:], len(rows)], seconds.take(rows)
 
-    restarted = _restarts(seconds, starts, stops - starts)
+    restarted = ~untimed if untimed.all() else _restarts(seconds, starts, stops - starts)
     spacing, nearest = np.full(len(starts), np.nan), settings.learned.get("nearest", False)
     if clock.name and every is None:
         gaps = np.diff(seconds, prepend=np.nan)
@@ -110,16 +111,16 @@ def put_in_order(logs: Logs, clock: Clock, roles: Roles, settings: ReadingSettin
         other = [names[at] for at in np.flatnonzero(np.abs(spacing / step - 1) > 0.05)]
         notes.add("other-rate", f"Other sample rates were brought to a step of {step:g} s", other, "file")
 
-    counts = stops - starts
-    by_row = (np.arange(len(rows)) - np.repeat(starts, counts)) / (every or 1)
-    by_time = (seconds - np.repeat(seconds[starts], counts)) / (step or 1)
-    position = np.where(np.repeat(clockless, counts), by_row, by_time)
-    spacing = np.nan_to_num(spacing / (step or 1), nan=1)
-    apart, interval = np.diff(position, prepend=0), np.repeat(spacing.clip(1), counts)
-    excess = np.where(apart > PAUSE * interval, apart - _SHORTENED * interval, 0).round()
-    shortened = np.cumsum(excess)
-    position = (position - (shortened - np.repeat(shortened[starts], counts))).round(4)
-    return Series(rows, seconds, position, excess > 0, restarted, starts, names, spacing, step, nearest)
+    counts, spacing = stops - starts, np.nan_to_num(spacing / (step or 1), nan=1)
+    position, paused = ranges(np.zeros_like(counts), counts) / (every or 1), np.zeros(len(rows), bool)
+    if not clockless.all():
+        by_time = (seconds - np.repeat(seconds[starts], counts)) / (step or 1)
+        position = np.where(np.repeat(clockless, counts), position, by_time)
+        apart, interval = np.diff(position, prepend=0), np.repeat(spacing.clip(1), counts)
+        if (paused := apart > PAUSE * interval).any():
+            shortened = np.cumsum(np.where(paused, apart - _SHORTENED * interval, 0).round())
+            position -= shortened - np.repeat(shortened[starts], counts)
+    return Series(rows, seconds, position.round(4), paused, restarted, starts, names, spacing, step, bool(nearest))
 
 
 def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -129,7 +130,8 @@ def _series(logs: Logs, rows: np.ndarray, roles: Roles, notes: Notes) -> tuple[n
         both = zip(logs.owner[rows[starts]].tolist(), number[starts].tolist(), strict=True)
         return rows, starts, [f"{logs.sources[source].name}#{at + 1}" for source, at in both]
     if roles.recording is None:
-        starts = np.flatnonzero(np.diff(logs.owner[rows], prepend=-1))
+        starts = np.unique(np.searchsorted(rows, logs.firsts))
+        starts = starts[starts < len(rows)]
         return rows, starts, [logs.sources[source].name for source in logs.owner[rows[starts]]]
     words = logs.words(roles.recording)
     # A blank continues the recording above, as under a merged cell.

@@ -8,11 +8,11 @@ DATA holds drinks, home, beef, air, hops, smellnet and drift as .npz files of X,
 import sys
 
 import numpy as np
+from cirl.model.views import VIEWS
 from methods import PEERS, REGRESSION_PEERS, ours, pooled_f1
 from tasks import heading, real_pairs, row, shifted, suites
 
 from cirl import CIRLRegressor
-from cirl.model.views import VIEWS
 
 
 def without(word):

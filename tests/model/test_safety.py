@@ -20,9 +20,9 @@ FAULTS = {
 def test_few_ordinary_recordings_are_refused(acetone):
     model, new = acetone
     table = model.assess(new.X, new.traces)
-    assert list(table) == ["prediction", "status", *(f"p_{label}" for label in model.classes_)]
     assert (table["status"] != "ok").mean() <= 0.05
     answered = table["status"] == "ok"
+    assert list(model.assess(new.X[answered])) == ["prediction", "status", *(f"p_{label}" for label in model.classes_)]
     assert (table["prediction"][answered] == model.predict(new.X)[answered]).all()
 
 

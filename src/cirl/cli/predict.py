@@ -60,6 +60,8 @@ def predict(
     for names, rows in table.groupby("faulty_channels") if "faulty_channels" in table else ():
         if names:
             say(f"Sensor fault in {names}: {len(rows)} recording(s), the first {rows['recording'].iloc[0]}.", "yellow")
+    for status, rows in table[table["status"].isin(("unfamiliar", "out-of-range"))].groupby("status"):
+        say(f"The first that is {status} is {rows['recording'].iloc[0]}: {rows['reason'].iloc[0]}.", "yellow")
     steps = max(each.pipeline_.steps for each in members(fitted))
     if (longer := sum(each.shape[1] > steps for each in recordings.X)) > 0:
         say(f"Note: the model reads {steps} steps, so it left the end of {longer} longer recordings.")

@@ -94,9 +94,9 @@ def _display(watcher: "Watcher") -> Iterator[Callable[[list[Answer]], None]]:
 
 
 def _line(answer: Answer) -> str:
-    value, faulty = answer["prediction"], answer.get("faulty_channels")
+    value, why = answer["prediction"], answer.get("reason") or answer.get("faulty_channels")
     text = f"{value:.4g}" if isinstance(value, float) else value
-    return printable(f"{time.strftime('%X')}  {text}  ({answer['status']}{f': {faulty}' if faulty else ''})")
+    return printable(f"{time.strftime('%X')}  {text}  ({answer['status']}{f': {why}' if why else ''})")
 
 
 def _panel(watcher: "Watcher", answer: Answer) -> "RenderableType":

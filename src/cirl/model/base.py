@@ -23,7 +23,7 @@ from cirl.model.family import Encoder, Learned, Readout
 from cirl.model.heads import ClassHead, QuantityHead
 from cirl.model.inputs import as_mask, as_traces, as_weights, common_steps, padded
 from cirl.model.monitoring.monitors import Monitors
-from cirl.model.monitoring.ranges import fit_ranges, widened
+from cirl.model.monitoring.ranges import fit_ranges, lively_meters, widened
 from cirl.model.neural.fitting import fit_network
 from cirl.model.pipeline import InferencePipeline
 from cirl.model.predictor import Predictor
@@ -113,7 +113,6 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
         self.channels_ = tuple(getattr(self, "feature_names_in_", numbered))
         self.reading_, self.provenance_, self.step_seconds_, self.threshold_ = {}, {}, None, None
         self.inseparable_ = data.inseparable() if self.invariant else []
-        self.ranges_ = fit_ranges(data.columns, steps)
 
         def report(preprocessor: Preprocessor, encoder: Encoder, readout: Readout, losses: dict[str, float]) -> None:
             self.pipeline_ = InferencePipeline(steps, preprocessor, encoder, self._head(readout, data, None))
@@ -131,7 +130,8 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
             self.outliers_ = np.sort(np.delete(data.positions, learned.rows)).tolist()
             data = data.take(learned.rows) if self.outliers_ else data
             head = self._head(learned.readout, data, learned)
-            monitors = Monitors.fit(data, learned)
+            monitors = Monitors.fit(data, learned, classes=isinstance(head, ClassHead))
+            self.ranges_, self.lively_meters_ = fit_ranges(data, learned.bins), lively_meters(data)
         self.pipeline_ = InferencePipeline(steps, learned.preprocessor, learned.encoder, head, monitors)
         self.history_, self.view_weights_ = learned.history, learned.view_weights
         self.held_out_score_ = self._held_out_score(data, learned) if learned.held_out.unseen else None
@@ -149,7 +149,7 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
         data = TrainingSet.of(raw, self.pipeline_.baseline, target, strata, rng, confounder)
         adapted = copy(self)
         adapted.pipeline_ = adapt(self.pipeline_, data, self._settings(), rng)
-        adapted.ranges_ = widened(self.ranges_, fit_ranges(data.columns, raw.shape[2]))
+        adapted.ranges_ = widened(self.ranges_, data)
         return adapted
 
     def save(self, path: str | os.PathLike[str]) -> None:

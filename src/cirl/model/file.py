@@ -71,6 +71,7 @@ def read(path: str | os.PathLike[str]) -> Contents:
         description = json.loads(header["model"])
         if header["format_version"] == 1:
             description |= {"provenance": {}, "outliers": [], "held_out_score": None, "threshold": None}
+            description |= {"lively_meters": [], "adaptation": {}}
             models = {"": _predictor(description, version1.migrate(description, arrays))}
         else:
             described = description.get("profiles", {"": description})

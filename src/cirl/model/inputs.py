@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
+from cirl.model.arrays import Array
 
 MAX_CHANNELS = 1024
 MAX_STEPS = 100_000
-_LARGEST = 1e20  # leaves float32 room for sums and ratios
+_LARGEST = float(np.float32(1e20))  # leaves float32 room for sums and ratios
 Traces = np.ndarray | list[np.ndarray]
 _SHAPES = "Give an array of (recordings, channels, steps), or a list of (channels, steps) arrays."
 
@@ -66,8 +67,13 @@ def padded(traces: Traces, steps: int) -> np.ndarray:
     raw = np.full((len(traces), len(traces[0]), steps), np.nan, np.float32)
     for row, recording in zip(raw, traces, strict=True):
         row[:, : recording.shape[1]] = recording[:, :steps]
-    raw[np.abs(raw) > _LARGEST] = np.nan
-    return raw
+    return without_absurd(raw)
+
+
+def without_absurd(raw: Array) -> Array:
+    """NaN for every value that no sensor could give. An export has no `padded`, so the forward pass does this too."""
+    xp = raw.__array_namespace__()
+    return xp.where(xp.abs(raw) > _LARGEST, np.nan, raw)
 
 
 def common_steps(traces: Traces, strata: np.ndarray, length: int | None, baseline: int | None) -> int:

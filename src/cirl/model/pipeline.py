@@ -9,6 +9,7 @@ import numpy as np
 from cirl.model.arrays import Array, chunks
 from cirl.model.family import Encoder
 from cirl.model.heads import ClassHead, QuantityHead
+from cirl.model.inputs import without_absurd
 from cirl.model.monitoring.monitors import Monitors
 from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.bins import bin_width
@@ -57,10 +58,19 @@ class InferencePipeline(Part):
 
     def verdict(self, raw: Array) -> Verdict:
         assert self.monitors
+        raw = without_absurd(raw)
         responses = self.preprocessor(raw)
         encoding = self.encoder(responses, with_errors=True)
         answer, choice = self.head(encoding.task)
         return Verdict(answer, *self.monitors(raw, responses, encoding), choice)
+
+    def reasons(self, raw: np.ndarray, status: str, channels: tuple[str, ...], classes: list[str]) -> list[str]:
+        """Why each of these recordings is `unfamiliar`, or has a `sensor-fault`."""
+        assert self.monitors
+        if status == "sensor-fault":
+            return self.monitors.faults.reasons(raw, channels)
+        responses = self.preprocessor(raw)
+        return self.monitors.novelty.reasons(responses, self.encoder(responses, with_errors=True), channels, classes)
 
     def mean_response(self) -> np.ndarray:
         """The mean of training's standardised responses (channels, steps), or no response if the model keeps none."""

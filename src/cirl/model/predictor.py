@@ -10,7 +10,7 @@ from cirl.errors import CirlError
 from cirl.model.arrays import joined
 from cirl.model.inputs import as_traces, padded
 from cirl.model.monitoring.monitors import STATUSES
-from cirl.model.monitoring.ranges import Ranges, out_of_range
+from cirl.model.monitoring.ranges import Ranges, range_reasons
 from cirl.model.pipeline import InferencePipeline, Verdict
 
 
@@ -26,6 +26,7 @@ class Predictor:
     reading_: dict[str, Any]
     provenance_: dict[str, Any]
     ranges_: Ranges
+    lively_meters_: list[str]
     inseparable_: list[str]
     outliers_: list[int]
     held_out_score_: float | None
@@ -70,19 +71,31 @@ class Predictor:
         DataFrame
             A row a recording: `prediction`, `status` and, for classes, a probability `p_<class>` each. The status is
             `ok`, `unfamiliar`, `sensor-fault`, or `out-of-range` where `confounder` is far from training's. The middle
-            two are not answered: a class is then `unknown` and a quantity NaN. If any sensor is at fault, a last
-            column, `faulty_channels`, names them.
+            two are not answered: a class is then `unknown` and a quantity NaN. If any status is not `ok`, a
+            column `reason` says why. If any sensor is at fault, a last column, `faulty_channels`, names them.
         """
         verdict = self._verdict(X)
         codes = verdict.status
         status = np.array(STATUSES, object)[codes]
-        status[out_of_range(self.ranges_, confounder, len(codes), self.pipeline_.steps) & (codes == 0)] = "out-of-range"
+        reasons = range_reasons(self.ranges_, self.lively_meters_, confounder, len(codes), self.pipeline_.steps)
+        status[(reasons != "") & (codes == 0)] = "out-of-range"
         columns = self.pipeline_.head.columns(
             verdict.answer, verdict.choice, codes > 0, getattr(self, "classes_", None)
         )
+        if (status != "ok").any():
+            columns["reason"] = self._reasons(X, status, reasons)
         if verdict.faults.any():
             columns["faulty_channels"] = [", ".join(np.compress(row, self.channels_)) for row in verdict.faults]
         return pd.DataFrame({"prediction": columns.pop("prediction"), "status": status, **columns}, copy=False)
+
+    def _reasons(self, X: Any, status: np.ndarray, reasons: np.ndarray) -> np.ndarray:
+        """`reasons`, with those of the recordings that are not answered filled in."""
+        raw, pipeline, names = self._raw(X), self.pipeline_.in_double, list(map(str, getattr(self, "classes_", ())))
+        for kind in ("unfamiliar", "sensor-fault"):
+            if (rows := status == kind).any():
+                batches = (batch.astype(float) for batch in pipeline.batches(raw[rows]))
+                reasons[rows] = [text for raw in batches for text in pipeline.reasons(raw, kind, self.channels_, names)]
+        return reasons
 
     def _task(self, X: Any) -> np.ndarray:
         return self._run(X, lambda pipeline, raw: pipeline.encode(raw).task)

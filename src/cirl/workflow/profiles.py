@@ -62,12 +62,13 @@ def assess_each(model: Any, recordings: Recordings, assess: Callable[[Any, Recor
     known = table["status"].notna()
     if not known.all():
         text = f"The model has no {some(name for name in parts if name not in models)}, so those scans get no answer."
+        table["reason"] = table.get("reason", pd.Series("", table.index)).where(known, "its heater profile is new")
         warnings.warn(text, CirlWarning, stacklevel=3)
     classes = [f"p_{name}" for name in getattr(model, "classes_", ())]
     for name in classes:  # a profile's model gives no chance to a class that it never met
         table[name] = table.get(name, pd.Series(np.nan, table.index)).mask(lambda each: known & each.isna(), 0.0)
     table = table.fillna(
-        {"status": "unfamiliar", "faulty_channels": ""} | ({"prediction": "unknown"} if classes else {})
+        {"status": "unfamiliar", "reason": "", "faulty_channels": ""} | ({"prediction": "unknown"} if classes else {})
     )
     return table[["prediction", "status", *classes, *table.columns.drop(["prediction", "status", *classes])]]
 
@@ -128,6 +129,9 @@ def together(answers: pd.DataFrame, numbers: np.ndarray) -> pd.DataFrame:
         table["prediction"] = _winners(
             numbers[voting.index], voting["prediction"], voting[chances].max(axis=1).fillna(1)
         )
+    if "reason" in answers:
+        alike = answers["status"] == table["status"].to_numpy()[numbers]
+        table["reason"] = answers["reason"][alike].groupby(numbers[alike]).first()
     if "faulty_channels" in answers:
         faulty = answers["sensor"].where(answers["status"] == "sensor-fault").groupby(numbers).unique()
         table["faulty_channels"] = [", ".join(f"sensor {one}" for one in each if pd.notna(one)) for each in faulty]

@@ -7,7 +7,7 @@ import pandas as pd
 
 def plain_answer(row: dict[str, Any]) -> dict[str, Any]:
     """The same keys for a recording whatever it was answered beside, and none of them NaN."""
-    faulty = row.pop("faulty_channels", "")
+    notes = {name: text for name in ("reason", "faulty_channels") if (text := row.pop(name, ""))}
     row = {name: None if pd.isna(value) else value for name, value in row.items()}
     row["prediction"] = "unknown" if row["prediction"] is None else row["prediction"]
-    return row | ({"faulty_channels": faulty} if faulty else {})
+    return row | notes

@@ -52,6 +52,29 @@ class CodeNovelty(Part):
         stillness = self.threshold * (1.0 - swing(responses.bins, responses.bins_present) / self.least_swing)
         return xp.maximum(self._score(encoding.task, encoding.errors) - self.threshold, stillness)
 
+    def reasons(self, responses: Responses, encoding: Encoding, channels: tuple[str, ...], names: list[str]) -> list:
+        """For each recording, what is strange about it."""
+        stillness = self.threshold * (1.0 - swing(responses.bins, responses.bins_present) / self.least_swing)
+        still = stillness > self._score(encoding.task, encoding.errors) - self.threshold
+        distances = (self._distances(encoding.task, encoding.errors) - self.centre) * self.gain
+        # The decoder's errors run over the channels, once or once for each kind of feature.
+        errors = np.abs(present_mean(responses.bins, responses.bins_present, 2)[:, :, 0])
+        if encoding.errors is not None:
+            errors = (encoding.errors * self.error_gain).reshape(len(errors), -1, len(channels)).sum(axis=1)
+        causes = ("its code is far from those of training", "the sensors' pattern is unlike training's")
+        return [
+            "the sensors barely respond, as in clean air" if quiet else f"{causes[cause]}, above all in {channels[at]}"
+            for quiet, cause, at in zip(still, distances.argmax(axis=1), errors.argmax(axis=1), strict=True)
+        ]
+
+    def admitting(self, responses: Responses, encoding: Encoding, classes: np.ndarray | None) -> Self:
+        """With limits that these recordings pass, if the present ones refuse many."""
+        if np.mean(self(responses, encoding) > 0) <= 0.25:
+            return self
+        least_swing = np.minimum(self.least_swing, _STILL * swing(responses.bins, responses.bins_present).min())
+        wider = np.maximum(self.threshold, threshold(self._score(encoding.task, encoding.errors)))
+        return replace(self, threshold=wider, least_swing=least_swing)
+
     def _score(self, task: Array, errors: Array | None) -> Array:
         xp = task.__array_namespace__()
         return xp.sum(xp.maximum((self._distances(task, errors) - self.centre) * self.gain, 0.0) ** 2, axis=1)

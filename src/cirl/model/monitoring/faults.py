@@ -1,14 +1,29 @@
-"""Sensors that are flat, railed or missing."""
+"""Sensors that are stuck, railed, dead or missing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks, split_missing
+from cirl.model.arrays import Array, in_chunks
+from cirl.model.monitoring.dead_sensors import LEAST_STEPS, DeadSensorTest, Extent, extent_of, trimmed_range
 from cirl.model.parts import Part
+
+_MISSING = 0.25  # of a recording
+_REPEATS = 0.1  # of a recording, beyond what the channel repeats in health; twice that if it repeats at all
+
+
+class Symptoms(NamedTuple):
+    """Each (batch, channels)."""
+
+    repeats: Array
+    """The share of the recording for which the reading stands still."""
+    missing: Array
+    whole: Array
+    """Whether no reading is missing."""
+    extent: Extent
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,48 +35,86 @@ class FaultDetector(Part):
     low: np.ndarray
     high: np.ndarray
     alive: np.ndarray
+    dead: DeadSensorTest | None = None
 
     @classmethod
-    def fit(cls, raw: np.ndarray, alive: np.ndarray) -> Self:
-        repeats, missing, _, _ = (np.concatenate(each) for each in zip(*map(_symptoms, chunks(raw)), strict=True))
-        # Robust limits: a few faulty recordings in training must not excuse the fault.
-        median, often = np.quantile(repeats, [0.5, 0.98], axis=0)
-        limit = often + 0.5 * (often - median) + max(0.05, 2.5 / raw.shape[2]) + 1 / len(raw) + 0.3 * (often > 0)
-        lively = np.quantile(repeats, 0.9, axis=0) < 0.5
-        limit = np.where(lively & (raw.shape[2] >= 16), np.minimum(limit, 0.9), limit)
-        least, greatest = np.fmin.reduce(raw, axis=(0, 2)), np.fmax.reduce(raw, axis=(0, 2))
-        span = greatest.astype(float) - least
-        limits = {
-            "repeats": limit,
-            "missing": np.maximum(
-                0.25, np.minimum(np.quantile(missing, 0.98, axis=0), np.quantile(missing, 0.9, axis=0) + 0.4) + 0.1
-            ),
-            "low": np.where(least > 0, np.maximum(least - span, 0.1 * least), least - span),
-            "high": greatest + span,
-            "alive": alive,
-        }
-        return cls(**{k: np.clip(np.nan_to_num(v), -3e38, 3e38).astype(np.float32) for k, v in limits.items()})
+    def fit(cls, raw: np.ndarray, alive: np.ndarray, any_dose: bool = False) -> Self:
+        """With `any_dose`, a recording of one step may read as high as it likes."""
+        symptoms, (recordings, _, steps) = in_chunks(_symptoms, raw, 1 << 16), raw.shape
+        # Quantiles, so that a few faulty recordings in training do not excuse the fault.
+        median, mostly, often = np.quantile(symptoms.repeats, [0.5, 0.9, 0.98], axis=0, method="lower")
+        margin = np.maximum(_REPEATS * (1 + (often > 0)), 2.5 / steps) + 2 / recordings
+        repeats = often + 0.5 * (often - median) + margin
+        repeats = np.where((mostly < 0.5) & (steps >= 16), np.minimum(repeats, 0.9), repeats)
+        mostly, often = np.quantile(symptoms.missing, [0.9, 0.98], axis=0, method="lower")
+        missing = np.maximum(_MISSING, np.minimum(often, mostly + 0.4) + 0.1)
+        low, high = _rails(symptoms)
+        if steps == 1:  # a single reading is always flat, so only its level can tell a rail from a strong sample
+            room = 1e20 if any_dose else 2 * (high - low)
+            low, high = np.where(low > 0, 0.01 * low, low - room), high + room
+        dead = DeadSensorTest.fit(_with_readings(symptoms), raw) if steps >= LEAST_STEPS else None
+        return cls(repeats, missing, low, high, alive.astype(float), dead).astype(np.float32)
 
     def __call__(self, raw: Array) -> Array:
-        """(batch, channels): 1 where a channel that was alive in training is flat, railed or missing."""
-        xp = raw.__array_namespace__()
-        repeats, missing, low, high = _symptoms(raw)
+        """(batch, channels): 1 where a channel that was alive in training is at fault."""
+        missing, stuck, dead = self._findings(_symptoms(raw))
+        return raw.__array_namespace__().astype(missing | stuck | dead, raw.dtype) * self.alive
+
+    def reasons(self, raw: np.ndarray, channels: tuple[str, ...]) -> list[str]:
+        """For each recording, what is wrong with its first few faulty channels."""
+        symptoms = _symptoms(raw)
+        missing, stuck, dead = self._findings(symptoms)
+
+        def reason(row: int, at: int) -> str:
+            if missing[row, at]:
+                return f"{channels[at]} is missing for {symptoms.missing[row, at]:.0%} of the recording"
+            if dead[row, at] or symptoms.repeats[row, at] == 1:
+                return f"{channels[at]} stays at {symptoms.extent.high[row, at]:.6g}"
+            return f"{channels[at]} stands still for {symptoms.repeats[row, at]:.0%} of the recording"
+
+        faulty = (missing | stuck | dead) & (self.alive > 0)
+        return ["; ".join(reason(row, at) for at in np.flatnonzero(found)[:3]) for row, found in enumerate(faulty)]
+
+    def admitting(self, raw: np.ndarray) -> Self:
+        """Limits that also hold the levels of these healthy recordings."""
+        symptoms = in_chunks(_symptoms, raw)
+        low, high = _rails(symptoms)
+        dead = self.dead and self.dead.admitting(symptoms.extent)
+        return replace(self, low=np.minimum(self.low, low), high=np.maximum(self.high, high), dead=dead)
+
+    def _findings(self, symptoms: Symptoms) -> tuple[Array, Array, Array]:
+        low, high, _ = symptoms.extent
         # A coarse or short recording is often flat in health, but not at a level far from all that training saw.
-        railed = (low == high) & ((low < self.low) | (high > self.high))
-        return xp.astype((repeats > self.repeats) | railed | (missing > self.missing), raw.dtype) * self.alive
+        dead = symptoms.whole & (low == high) & ((low < self.low) | (high > self.high))
+        if self.dead:
+            dead = dead | self.dead(symptoms.extent)
+        return symptoms.missing > self.missing, symptoms.repeats > self.repeats, dead
 
 
-def _symptoms(raw: Array) -> tuple[Array, Array, Array, Array]:
-    """Each channel's share of repeated values, its share of missing ones, and its least and greatest value."""
-    xp = raw.__array_namespace__()
-    present = split_missing(raw)[1]
-    count = xp.sum(present, axis=2)
-    expected = xp.maximum(xp.max(count, axis=1, keepdims=True), raw.shape[2] * 2 / 3)  # some padding is no fault
-    missing = 1.0 - count / expected
+def _symptoms(raw: Array) -> Symptoms:
+    xp, steps = raw.__array_namespace__(), raw.shape[2]
+    absent = xp.isnan(raw)
+    count = steps - xp.sum(xp.astype(absent, raw.dtype), axis=2)
+    expected = xp.maximum(xp.max(count, axis=1, keepdims=True), steps * 2 / 3)  # some padding is no fault
     # A coarse meter often repeats itself once, and seldom for seven steps.
-    lags = (1, 3, 6) if raw.shape[2] >= 24 else (1,)
+    lags = (1, 3, 6) if steps >= 24 else (1,)
     repeats = 0.0 * count
-    if raw.shape[2] > 1:
-        same = reduce(and_, (raw[:, :, : -lags[-1]] == raw[:, :, lag : raw.shape[2] - lags[-1] + lag] for lag in lags))
+    if steps > 1:
+        same = reduce(and_, (raw[:, :, : -lags[-1]] == raw[:, :, lag : steps - lags[-1] + lag] for lag in lags))
         repeats = xp.sum(xp.astype(same, raw.dtype), axis=2) / xp.maximum(count - float(lags[-1]), 1.0)
-    return repeats, missing, xp.min(raw, axis=2), xp.max(raw, axis=2)
+    return Symptoms(repeats, 1.0 - count / expected, count == steps, extent_of(raw, absent))
+
+
+def _with_readings(symptoms: Symptoms) -> Extent:
+    """The extents in double precision, with a channel's median ones where it has no reading."""
+    low, high, three_valued = symptoms.extent
+    there = symptoms.missing < 1
+    low, high = (np.where(there, each, np.ma.median(np.ma.array(each, mask=~there), axis=0)) for each in (low, high))
+    return Extent(low.astype(float), high.astype(float), three_valued & there)
+
+
+def _rails(symptoms: Symptoms) -> tuple[np.ndarray, np.ndarray]:
+    """The levels beyond which a flat reading is a rail or a floor."""
+    least, greatest = trimmed_range(*_with_readings(symptoms)[:2])
+    span = greatest - least
+    return np.where(least > 0, np.maximum(least - span, 0.1 * least), least - span), greatest + span

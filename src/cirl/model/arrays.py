@@ -44,6 +44,11 @@ def chunks(raw: np.ndarray, values_at_once: int = 1 << 19) -> list[np.ndarray]:
     return [raw[start : start + size] for start in range(0, len(raw), size)]
 
 
+def sample(values: np.ndarray, most: int = 4000) -> np.ndarray:
+    """Evenly spaced rows, and enough of them for any statistic of the inputs."""
+    return values[:: -(-len(values) // most)]
+
+
 def in_chunks(function: Callable[[np.ndarray], Any], values: np.ndarray, values_at_once: int = 1 << 19) -> Any:
     """`function` of each of `chunks(values)`, joined again. It returns an array or a named tuple of arrays."""
     return joined([function(chunk) for chunk in chunks(values, values_at_once)])

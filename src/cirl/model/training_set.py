@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
+from cirl.model.arrays import sample
 from cirl.model.confounders.encoding import ConfounderEncoder, as_columns, is_category
 from cirl.model.confounders.response import ConfounderResponse, carry_over, label_basis, residuals
 from cirl.model.folds import inner_folds
@@ -95,7 +96,8 @@ class TrainingSet:
         numeric = np.repeat(numeric, [block.shape[1] for block in self.encoded.values()])
         if not numeric.any():
             return np.ones(len(numeric))
-        share = carry_over(values, self.confounders[:, numeric], self._conditions(conditional), self.folds)
+        arrays = (values, self.confounders[:, numeric], self._conditions(conditional), self.folds)
+        share = carry_over(*map(sample, arrays))
         return np.where(numeric, share, 1.0)
 
     def response(self, rows: np.ndarray, trust: np.ndarray, conditional: bool = True) -> ConfounderResponse:

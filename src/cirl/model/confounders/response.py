@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import present_mean, split_missing
+from cirl.model.arrays import present_mean, sample, split_missing
 
 _RIDGE = 5e-4  # a share of a confounder's variance
 
@@ -58,8 +58,8 @@ class ConfounderResponse:
 
     def explained_share(self, values: np.ndarray) -> float:
         """The share of the variance of `values` within classes that `g` explains."""
-        within = residuals(values, self.basis)
-        left = within - residuals(self.confounders, self.basis) @ self.slopes(values)
+        within = sample(values) - sample(self.basis) @ (self.basis.T.astype(values.dtype) @ values)
+        left = within - sample(residuals(self.confounders, self.basis)) @ self.slopes(values)
         return max(0.0, 1 - float(np.vdot(left, left)) / (float(np.vdot(within, within)) + 1e-12))
 
     def error_inflation(self) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.utils import gen_batches
 
 from cirl.model.confounders.response import ConfounderResponse
 from cirl.model.parts import Dense
@@ -34,24 +35,29 @@ def fit_discriminants(
     """Two layers of logits for each shrinkage: the usual one, and one that puts the classes on a line, as doses lie."""
     classes, response = labelling.classes, labelling.response
     weights = (labelling.weights / labelling.weights.sum()).astype(features.dtype)
-    noise = []
+    averaging, noise = _averaging(classes, weights), []
+    means = averaging @ features
     if response:
         slopes = response.slopes(features)
-        features = features - response.confounders @ slopes
+        means -= averaging @ response.confounders @ slopes
         noise.append(adversary_weight**0.5 * response.covariance_root(slopes))
-    means = _averaging(classes, weights) @ features
-    within = features - means[classes]
+    # One array, filled in place, since it is as large as all the features.
+    groups = np.empty(0, int) if labelling.groups is None else np.flatnonzero(np.bincount(labelling.groups) > 1)
+    rows = np.vstack([features, np.zeros((len(groups), features.shape[1]), features.dtype), *noise])
+    within, roots = rows[: len(features)], np.sqrt(weights)[:, None]
+    for block in gen_batches(len(features), 1024):
+        within[block] -= means[classes[block]] + (response.confounders[block] @ slopes if response else 0)
     if labelling.groups is not None:
         # The differences between sessions count twice, since the next session will bring new ones.
-        shared = np.bincount(labelling.groups) > 1
-        sizes = np.sqrt(np.bincount(labelling.groups, weights))[shared, None].astype(features.dtype)
-        noise.append(sizes * (_averaging(labelling.groups, weights) @ within)[shared])
+        sizes = np.sqrt(np.bincount(labelling.groups, weights))[groups, None]
+        rows[len(within) :][: len(groups)] = sizes * (_averaging(labelling.groups, weights)[groups] @ within)
     origin = means.mean(axis=0)
     means = means - origin
+    within *= roots
 
     layers = []
-    for directions in solve_shrunk(np.vstack([np.sqrt(weights)[:, None] * within, *noise]), means.T, shrinkages):
-        separation, scatter = (means @ directions).astype(float), within @ directions
+    for directions in solve_shrunk(rows, means.T, shrinkages):
+        separation, scatter = (means @ directions).astype(float), within @ directions / roots
         for mixing in (Dense(np.eye(len(means)), -0.5 * np.diag(separation)), _on_a_line(separation, scatter, classes)):
             weight, bias = mixing.weight - mixing.weight.mean(axis=1, keepdims=True), mixing.bias - mixing.bias.mean()
             logits = (separation[classes] + scatter) @ weight + bias

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from cirl.model.arrays import softmax
+from cirl.model.arrays import sample, softmax
 from cirl.model.folds import inner_splits
 from cirl.model.linear.calibration import Truth
 from cirl.model.linear.discriminants import Labelling, fit_discriminants
@@ -17,8 +17,8 @@ from cirl.model.training_set import TrainingSet
 _RANKED_SHRINKAGE = 1.5  # for the set of all ranked features, and in proportion to its width for a part of it
 _LINEAR_SHRINKAGES = (0.003, 0.03, 0.3)
 _PART_PRIOR, _LINEAR_PRIOR = 0.3, 0.1  # a set's weight before any evidence, against 1 for all ranked features
+_MOST_JUDGED = 800  # recordings a fold
 _MOST_EVIDENCE = 25  # groups; past this the weights get no sharper
-_MOST_JUDGED = 2000  # held-out recordings
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def fit_ensemble(
 ) -> Ensemble:
     everything, count = np.arange(len(data)), data.target.shape[1]
     folds = inner_splits(data.strata, data.folds)
-    splits = [(seen, held[: _MOST_JUDGED // len(folds)]) for seen, held in folds] or [(everything, everything)]
+    splits = [(_thinned(seen, data.strata), sample(held, _MOST_JUDGED)) for seen, held in folds] or [
+        (everything, everything)
+    ]
     rows = np.concatenate([held for _, held in splits])
     known = [data.target[seen].any(axis=0) for seen, _ in splits]
     truth = Truth(data.strata[rows], data.weights[rows], np.repeat(known, [len(held) for _, held in splits], axis=0))
@@ -65,7 +67,7 @@ def fit_ensemble(
     names, layers, outputs, log_priors, losses = [], [], [], [], []
     for name in settings.feature_sets:
         prior, adversary_weight, shrinkages = _plan(name, len(columns[name]) / len(columns["all"]), settings)
-        values, trials = features[:, columns[name]], np.stack([each[:, columns[name]] for each in judged])
+        values, trials = _taken(features, columns[name]), np.stack([_taken(each, columns[name]) for each in judged])
         if (basis := _row_space(values)) is not None:
             values, trials = values @ basis, trials @ basis
         answers = np.zeros((2 * len(shrinkages), *trials.shape[:2], count), np.float32)
@@ -120,6 +122,18 @@ def _labellings(data: TrainingSet, bins: np.ndarray, subsets: list[np.ndarray], 
         )
         for rows in subsets
     ]
+
+
+def _thinned(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Enough of a very large fold to rank the discriminants by, and some of every class."""
+    return np.union1d(sample(rows), rows[np.unique(classes[rows], return_index=True)[1]])
+
+
+def _taken(features: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Without a copy, where the columns lie side by side."""
+    return (
+        features[:, columns[0] : columns[-1] + 1] if np.ptp(columns) < len(columns) else features.take(columns, axis=1)
+    )
 
 
 def _renumbered(labels: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ _SPARE_COMPONENTS = 3
 
 def fit_classes(data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:
     rows, preprocessor, imputer, binned = fit_preprocessing(data)
-    data, bins = data.take(rows) if len(rows) < len(data) else data, imputer(*binned)
+    data, bins = data.take(rows) if len(rows) < len(data) else data, imputer.of_all(*binned)
     extractor = FeatureExtractor.fit(bins, preprocessor.scaler, data.raw.shape[2])
     features = extractor.of_all(bins)
     ensemble = fit_ensemble(data, bins, features, extractor, settings, rng)
@@ -56,7 +56,7 @@ def fit_preprocessing(
         return preprocessor, Imputer.fit(*binned), binned
 
     _, imputer, binned = fitted = fit(data.raw)
-    rows = np.flatnonzero(~find_outliers(imputer(*binned), data.strata))
+    rows = np.flatnonzero(~find_outliers(imputer.of_all(*binned), data.strata))
     return rows, *(fitted if len(rows) == len(data) else fit(data.raw[rows]))
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, present_mean
+from cirl.model.arrays import Array, chunks, present_mean, sample
 from cirl.model.parts import Part
 
 MAX_BINS = 64
@@ -47,6 +47,7 @@ class Imputer(Part):
 
     @classmethod
     def fit(cls, bins: np.ndarray, present: np.ndarray) -> Self:
+        bins, present = sample(bins), sample(present).astype(bins.dtype)
         flat = cls(present_mean(bins, present, 0), np.zeros(bins.shape[2], np.float32))
         return replace(flat, course=main_shapes(flat(bins, present) - flat.mean, 1)[:, 0])
 
@@ -58,6 +59,13 @@ class Imputer(Part):
         # The constant holds the amplitude back where little of the course is shown.
         size = xp.sum(deviation * swing, axis=2, keepdims=True) / (xp.sum(swing * swing, axis=2, keepdims=True) + 0.01)
         return bins + (1.0 - present) * (self.mean + level + size * (self.course - middle))
+
+    def of_all(self, bins: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Any number of recordings, in little memory."""
+        if present.all():
+            return bins
+        pairs = zip(chunks(bins), chunks(present), strict=True)
+        return np.concatenate([self(values, mask.astype(bins.dtype)) for values, mask in pairs])
 
 
 def main_courses(bins: np.ndarray, count: int) -> np.ndarray:

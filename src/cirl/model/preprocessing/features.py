@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, in_chunks, inverse_or_zero
+from cirl.model.arrays import Array, in_chunks, inverse_or_zero, sample
 from cirl.model.parts import Part
 from cirl.model.preprocessing.bins import bin_width, differences, extremes, main_courses, main_shapes, span_means
 from cirl.model.preprocessing.scaling import AmbientScaler
@@ -73,10 +73,10 @@ class Summariser(Part):
             "slope extremes": xp.concat(extremes(slope), axis=1),
             "roughness": xp.abs(slope) @ span_means(slope.shape[1], 1, 2, 4),
             "change": windows - xp.mean(rows[:, : self.start], axis=1, keepdims=True),
-            "profile": xp.concat([(windows - mean) / deviation, deviation], axis=1),
             "contrasts": by_channel - xp.mean(by_channel, axis=1, keepdims=True),
             "ratios": self._between_pairs(thirds * self.spread),
             "differences": self._between_pairs(thirds),
+            "profile": xp.concat([(windows - mean) / deviation, deviation], axis=1),
         }
         linear = {
             "level": projections[:, :1],
@@ -133,6 +133,7 @@ class FeatureExtractor(Part):
 
     @classmethod
     def fit(cls, bins: np.ndarray, scaler: AmbientScaler, steps: int) -> Self:
+        bins = sample(bins)
         summariser = Summariser.fit(bins, scaler, steps)
         ranked, linear = summariser(bins)
         # Further courses take the scale of the first, which keeps the faint and noisy ones faint.

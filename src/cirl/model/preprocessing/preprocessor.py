@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks
+from cirl.model.arrays import Array, chunks, sample
 from cirl.model.parts import Part
 from cirl.model.preprocessing.alignment import OnsetAligner
 from cirl.model.preprocessing.bins import pool
@@ -33,7 +33,7 @@ class Preprocessor(Part):
     @classmethod
     def fit(cls, raw: np.ndarray, baseline: int, logarithmic: bool = True) -> Self:
         first_sample = FirstSampleFilter.fit(raw)
-        cleaned = first_sample(raw) if first_sample else raw
+        cleaned = first_sample(sample(raw)) if first_sample else sample(raw)
         scaler = AmbientScaler.fit(cleaned, baseline, logarithmic)
         return cls(scaler, first_sample, OnsetAligner.fit(cleaned, scaler))
 
@@ -49,5 +49,9 @@ class Preprocessor(Part):
 
     def binned(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The bins of any number of recordings and their mask, in little memory."""
-        bins, present = zip(*(self(chunk)[2:] for chunk in chunks(raw)), strict=True)
-        return np.concatenate(bins), np.concatenate(present)
+        shape = (len(raw), *self(raw[:1]).bins.shape[1:])
+        bins, present, start = np.empty(shape, raw.dtype), np.empty(shape, np.uint8), 0
+        for chunk in chunks(raw):
+            rows, start = slice(start, start + len(chunk)), start + len(chunk)
+            bins[rows], present[rows] = self(chunk)[2:]
+        return bins, present

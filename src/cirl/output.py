@@ -27,7 +27,7 @@ class OutputKind(NamedTuple):
 
 
 MODEL = OutputKind("a model", rb'.{8}\{"__metadata__":\{"cirl":')
-ANSWERS = OutputKind("a table of answers", rb"recording,prediction,status")
+ANSWERS = OutputKind("a table of answers", rb"recording,(prediction,)?status")
 ONNX = OutputKind("an ONNX export", rb"\x08.\x12\x04cirl")
 SETTINGS = OutputKind("a settings file", rb"\[data\]\s+(regression = true\s+)?# Turn parts of each file")
 PICTURE = OutputKind("a picture", rb".*Drawn by cirl")

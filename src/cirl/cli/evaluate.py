@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def evaluate(
     *paths: Path,
     out: Path,
-    split: Literal["folds", "leave-one-group-out", "forward"] = "folds",
+    split: Literal["folds", "leave-one-group-out", "forward"] | None = None,
     folds: int = 5,
     repeats: int = 1,
     specificity: float = 0.9,
@@ -41,6 +41,7 @@ def evaluate(
         The folder for the report.
     split
         Stratified folds, each group in turn, or forward in time. Groups and logs always stay whole.
+        By default forward for a quantity in a dated log, and otherwise folds.
     folds
         How many folds, or periods of time.
     repeats
@@ -133,8 +134,20 @@ def _summary(results: dict[str, Any]) -> list[str]:
         for by, row in diagnostic["by"].items():
             lines.append(f"  By {by}: " + ", ".join(f"{name} {number(row[key])}" for key, name in MEASURES.items()))
         lines.append("")
+    lines += [line for merits in results.get("quantities", ()) for line in (_calibration(merits), "")]
     lines += [f"{finding['code']}: {finding['message']}" for finding in results["findings"]]
     if passed := [check["code"] for check in results["checks"] if check["status"] == "passed"]:
         lines.append(f"Passed: {', '.join(passed)}")
     unsettled = (check for check in results["checks"] if check["status"] == "not run")
     return lines + [f"No answer on {check['code']}: {check['message']}" for check in unsettled]
+
+
+def _calibration(merits: dict[str, Any]) -> str:
+    from cirl.report.page import quantity
+
+    names = {"bias": "bias", "slope": "slope", "mae": "MAE", "rmse": "RMSE", "limit_of_detection": "limit of detection"}
+    figures = ", ".join(f"{name} {quantity(merits[key])}" for key, name in names.items() if merits[key] is not None)
+    line, coverage = f"{merits['name']}: {figures}.", merits["coverage"]
+    if coverage and coverage["observed"] is not None:
+        line += f" Of the ok answers' {coverage['stated']:.0%} intervals, {coverage['observed']:.0%} held the truth."
+    return line

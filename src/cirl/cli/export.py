@@ -21,6 +21,7 @@ def export(
     arduino: Path | None = None,
     logger: Path | None = None,
     profile: str | None = None,
+    coverage: float | None = None,
 ) -> None:
     """Write a model as ONNX, C or an Arduino library: the whole pipeline, from raw values to an answer and a status.
 
@@ -40,6 +41,8 @@ def export(
         The folder for a sketch that prints rows for `cirl record`. It needs no model.
     profile
         Which heater profile's model to write, where the file holds several.
+    coverage
+        For a quantity, the share of true values that the intervals should hold. By default as in training.
     """
     places = [place for place in (onnx, c, arduino, logger) if place]
     if not places:
@@ -50,7 +53,7 @@ def export(
         raise CirlError("Name the model to export, as in: cirl export nose.cirl --arduino Nose")
     from cirl.deploy.export.c.arduino import write_logger
 
-    exports = _prepared(model, profile, onnx, c, arduino) if model else {}
+    exports = _prepared(model, profile, coverage, onnx, c, arduino) if model else {}
     if logger:
         print(printable(f"Wrote {write_logger(logger)}. Put your sensors in its table, and upload it."))
     for place, each in exports.items():
@@ -58,7 +61,7 @@ def export(
 
 
 def _prepared(
-    model: Path, profile: str | None, onnx: Path | None, c: Path | None, arduino: Path | None
+    model: Path, profile: str | None, coverage: float | None, onnx: Path | None, c: Path | None, arduino: Path | None
 ) -> dict[Path, "Export"]:
     from cirl.deploy.export.c.arduino import prepare_arduino
     from cirl.deploy.export.c.files import prepare_c
@@ -70,7 +73,7 @@ def _prepared(
 
     if onnx:
         check_writable(onnx, [model], replaces=ONNX)
-    fitted = load(model)
+    fitted = load(model).with_coverage(coverage)
     traced = TracedModel(fitted.of(profile) if isinstance(fitted, ProfileModels) else fitted)
     with progress("Exporting"):
         exports = {onnx: prepare_onnx(traced, onnx)} if onnx else {}

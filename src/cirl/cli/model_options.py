@@ -32,6 +32,8 @@ class ModelOptions(BaseModel):
     specificity=0.9 to choose it on held-out training groups."""
     positive: str | None = None
     """Of two classes, the one to detect. By default the rarer."""
+    coverage: float | None = None
+    """For a quantity, the share of true values that its intervals should hold. 0.9 by default."""
     max_epochs: int | None = None
     """Train the paper preset for at most this many epochs."""
     seed: int | None = None

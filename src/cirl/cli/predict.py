@@ -19,9 +19,10 @@ def predict(
     *paths: Path,
     out: Path | None = None,
     together: Annotated[bool, Parameter(negative=())] = False,
+    coverage: float | None = None,
     data: DataOptions | None = None,
 ) -> None:
-    """Answer for new recordings: a row each, with a prediction, a status and each class's probability.
+    """Answer for new recordings: a row each, with a prediction, a status, and probabilities or an interval.
 
     A file that holds no recording gets a row too, with the status unreadable.
 
@@ -35,6 +36,8 @@ def predict(
         The CSV file to write, in place of standard output.
     together
         For heater scans: one answer from all the board's sensors, in place of one a scan.
+    coverage
+        For a quantity, the share of true values that the intervals should hold. By default as in training.
     """
     import pandas as pd
 
@@ -44,19 +47,24 @@ def predict(
     data = data or DataOptions()
     if out:
         check_writable(out, [model, *paths, *data.inputs()], replaces=ANSWERS)
-    fitted = load_predictor(model)
+    fitted = load_predictor(model).with_coverage(coverage)
     recordings = data.read(paths, remembered=fitted.reading_)
     unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]
     answers = answer(fitted, recordings)
     if together:
         answers = profiles.together(answers, profiles.rounds(recordings.about, profiles.board_sensors(fitted.reading_)))
     table = pd.concat([answers, pd.DataFrame({"recording": unread, "status": "unreadable"}, dtype=str)])
-    text = as_csv(table.assign(prediction=table["prediction"].astype(object).fillna("unknown")))
+    predictions = table.filter(regex="^prediction(_|$)").astype(object).fillna("unknown")
+    text = as_csv(table.assign(**predictions))
     if out:
         write_file(out, text)
     else:
         sys.stdout.write(text)
     say(", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items()) + ".")
+    if used := sorted({name for each in members(fitted) for name in each.confounders_used_}):
+        count = table["confounder_used"].eq(True).sum()
+        rest = " The rest are from the sensors alone, or were not given." * int(count < len(table))
+        say(f"{count} answers used the measured {' and '.join(used)}.{rest}")
     for names, rows in table.groupby("faulty_channels") if "faulty_channels" in table else ():
         if names:
             say(f"Sensor fault in {names}: {len(rows)} recording(s), the first {rows['recording'].iloc[0]}.", "yellow")

@@ -31,6 +31,7 @@ def watch(
     *,
     baud: int = 115200,
     together: Annotated[bool, Parameter(negative=())] = False,
+    coverage: float | None = None,
     data: DataOptions | None = None,
 ) -> None:
     """Answer for rows as they arrive: a live display on a terminal, and a line of JSON a recording in a pipe.
@@ -45,11 +46,13 @@ def watch(
         The serial port's rate.
     together
         For heater scans: one answer from all the board's sensors, in place of one a scan.
+    coverage
+        For a quantity, the share of true values that the intervals should hold. By default as in training.
     """
     from cirl.deploy.live import Watcher, lines_from
     from cirl.model import load
 
-    fitted, given = load(model), (data or DataOptions()).given()
+    fitted, given = load(model).with_coverage(coverage), (data or DataOptions()).given()
     watcher = Watcher(
         fitted, "stdin" if source == "-" else source, say, **given | ({"together": True} if together else {})
     )
@@ -94,9 +97,17 @@ def _display(watcher: "Watcher") -> Iterator[Callable[[list[Answer]], None]]:
 
 
 def _line(answer: Answer) -> str:
-    value, why = answer["prediction"], answer.get("reason") or answer.get("faulty_channels")
-    text = f"{value:.4g}" if isinstance(value, float) else value
+    text = "  ".join(_shown(answer, key.removeprefix("prediction")) for key in answer if key.startswith("prediction"))
+    text += "  with the measured confounder" * bool(answer.get("confounder_used"))
+    why = answer.get("reason") or answer.get("faulty_channels")
     return printable(f"{time.strftime('%X')}  {text}  ({answer['status']}{f': {why}' if why else ''})")
+
+
+def _shown(answer: Answer, suffix: str) -> str:
+    """A class, or a quantity with its interval. The suffix names one of several."""
+    value, lower, upper = (answer.get(kind + suffix) for kind in ("prediction", "lower", "upper"))
+    text = f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{suffix[1:]} {text}".lstrip() + ("" if lower is None else f" [{lower:.3g} to {upper:.3g}]")
 
 
 def _panel(watcher: "Watcher", answer: Answer) -> "RenderableType":

@@ -10,7 +10,8 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-import cirl.model.linear.encoder  # noqa: F401  (a part can be opened once its module is imported)
+import cirl.model.linear.encoder  # a part can be opened once its module is imported
+import cirl.model.linear.quantity.encoder  # noqa: F401
 from cirl.errors import CirlError
 from cirl.model import version1
 from cirl.model.arrays import Weights

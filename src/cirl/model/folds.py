@@ -1,15 +1,17 @@
 """Dealing recordings to folds, for a model's own held-out answers and for an evaluation's."""
 
 import numpy as np
-import pandas as pd
 
 FOLDS = 5
 
 
-def bands(values: np.ndarray) -> np.ndarray:
+def bands(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """A quantity as up to five ranges that hold about as many recordings each, which stand in for classes."""
-    count = np.clip(len(values) // 10, 1, 5)
-    return np.unique((pd.Series(values).rank(method="min") - 1) * count // len(values), return_inverse=True)[1]
+    rank = np.unique(values, return_inverse=True)[1]
+    sizes = np.bincount(rank, weights)
+    count = np.clip(sizes.sum() // 10, 1, 5)
+    band = np.minimum((np.cumsum(sizes) - sizes) * count // sizes.sum(), count - 1)
+    return np.unique(band[rank], return_inverse=True)[1]
 
 
 def deal(unit: np.ndarray, strata: np.ndarray, folds: int, seed: int | np.random.Generator) -> np.ndarray:

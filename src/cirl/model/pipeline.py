@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cirl.model.arrays import Array, chunks
+from cirl.model.confounders.meter import Meter
 from cirl.model.family import Encoder
 from cirl.model.heads import ClassHead, QuantityHead
 from cirl.model.inputs import without_absurd
-from cirl.model.monitoring.monitors import Monitors
+from cirl.model.monitoring.monitors import STATUSES, Monitors
 from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.bins import bin_width
 from cirl.model.preprocessing.preprocessor import Preprocessor
@@ -18,11 +19,14 @@ from cirl.model.preprocessing.scaling import AmbientScaler
 
 
 class Verdict(NamedTuple):
-    answer: Array  # (batch, classes) probabilities, or (batch, 1) quantities
+    answer: Array  # (batch, classes) probabilities, or (batch, quantities)
     status: Array  # (batch,) positions in `STATUSES`
     faults: Array  # (batch, channels), 1 where faulty
     novelty: Array  # (batch,), unfamiliar above 0
     choice: Array | None = None  # (batch,) positions of the classes to answer
+    lower: Array | None = None  # (batch, quantities): the ends of the intervals
+    upper: Array | None = None
+    confounder_used: Array | None = None  # (batch,), 1 where the answer used the measured confounder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +52,12 @@ class InferencePipeline(Part):
     def baseline(self) -> int:
         return self.scaler.baseline
 
+    @property
+    def meter(self) -> Meter | None:
+        """What reads the measured confounders, where the answers make use of them."""
+        correction = self.head.correction if isinstance(self.head, QuantityHead) else None
+        return correction.meter if correction else None
+
     @cached_property
     def in_double(self) -> Self:
         """The library answers in double precision, so that an answer does not depend on how the batch was cut."""
@@ -56,13 +66,21 @@ class InferencePipeline(Part):
     def encode(self, raw: Array) -> Encoding:
         return self.encoder(self.preprocessor(raw))
 
-    def verdict(self, raw: Array) -> Verdict:
+    def verdict(self, raw: Array, confounder: Array | None = None) -> Verdict:
+        """`confounder` is the input of `meter`, for a model that has one."""
         assert self.monitors
         raw = without_absurd(raw)
         responses = self.preprocessor(raw)
         encoding = self.encoder(responses, with_errors=True)
-        answer, choice = self.head(encoding.task)
-        return Verdict(answer, *self.monitors(raw, responses, encoding), choice)
+        status, faults, novelty = self.monitors(raw, responses, encoding)
+        if isinstance(self.head, ClassHead):
+            answer, choice = self.head(encoding.task)
+            return Verdict(answer, status, faults, novelty, choice)
+        answer, lower, upper, beyond, used = self.head.reading(encoding, confounder)
+        if beyond is not None:  # a larger dose than any in training is unfamiliar too, but it is answered
+            healthy = status != STATUSES.index("sensor-fault")
+            status = raw.__array_namespace__().where(beyond & healthy, STATUSES.index("beyond-calibration"), status)
+        return Verdict(answer, status, faults, novelty, None, lower, upper, used)
 
     def reasons(self, raw: np.ndarray, status: str, channels: tuple[str, ...], classes: list[str]) -> list[str]:
         """Why each of these recordings is `unfamiliar`, or has a `sensor-fault`."""

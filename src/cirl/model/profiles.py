@@ -1,7 +1,7 @@
 """A model for each heater profile of one board."""
 
 import os
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -65,6 +65,10 @@ class ProfileModels(Predictor):
         if profile not in self.models:
             raise CirlError(f"The file holds a model for each of {', '.join(self.models)}. Choose one with --profile.")
         return self.models[profile]
+
+    def with_coverage(self, coverage: float | None) -> Self:
+        models = {name: model.with_coverage(coverage) for name, model in self.models.items()}
+        return type(self)(models, self.provenance_)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all the models to one file, which `cirl.load` opens."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from cirl.errors import CirlError
 from cirl.output import as_csv
 from cirl.report import drawing
+from cirl.report.figures.calibration import calibration_pictures
 from cirl.report.figures.curves import curve_pictures
 from cirl.report.figures.model import model_pictures
 from cirl.report.figures.projections import projection_pictures
@@ -51,6 +52,7 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
             "projections": list(projection_pictures(results, plots)),
             "data": data_pictures(results, plots),
             "scores": score_pictures(results, plots),
+            "calibration": list(calibration_pictures(results, plots)),
             "robustness": list(robustness_pictures(results, plots)),
             "curves": list(curve_pictures(results)),
             "model": list(model_pictures(results, plots)),

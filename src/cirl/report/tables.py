@@ -19,7 +19,7 @@ def tables(results: dict, plots: dict) -> dict[str, pd.DataFrame]:
         "subjects": results.get("subjects", {}).get("answers"),
         "sensor-selection": results.get("sensor_selection", {}).get("curve"),
         "learning-curve": results.get("learning_curve", {}).get("curve"),
-        **{name: results.get(name) for name in ("classes", "groups", "covariates", "strata")},
+        **{name: results.get(name) for name in ("classes", "quantities", "groups", "covariates", "strata")},
     }
     found = {name: pd.DataFrame(map(_flat, table)) for name, table in rows.items() if table}
     if "confusion" in results:

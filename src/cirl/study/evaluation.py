@@ -18,10 +18,10 @@ from cirl.study.checks.check import Evidence
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.fits.adapter import adapted
 from cirl.study.fits.curves import curve_fits
-from cirl.study.fits.plan import describe_plan, plan
+from cirl.study.fits.plan import default_scheme, describe_plan, plan
 from cirl.study.fits.running import FitContext, PlannedFit, parameters_named, run_fit
 from cirl.study.provenance import as_json, fingerprint, versions
-from cirl.study.results import clinical, scores, strata
+from cirl.study.results import calibration, clinical, scores, strata
 from cirl.study.results.clinical import Screening
 from cirl.study.results.curves import curves
 from cirl.study.results.methods import methods
@@ -78,7 +78,7 @@ def evaluate(
     estimator: BaseEstimator | None = None,
     *,
     compare: Mapping[str, BaseEstimator] | None = None,
-    split: Scheme = "folds",
+    split: Scheme | None = None,
     folds: int = 5,
     repeats: int = 1,
     specificity: float = 0.9,
@@ -99,7 +99,8 @@ def evaluate(
         By default cirl's own. Any of scikit-learn's or aeon's works, alone or in a pipeline. It is cloned for each fit.
     compare : mapping of name to estimator, optional
         Further estimators to run on the same folds, each with a paired test against the first.
-    split : {"folds", "leave-one-group-out", "forward"}
+    split : {"folds", "leave-one-group-out", "forward"}, optional
+        By default forward in time for a quantity in a dated log, and otherwise folds.
         Groups, logs and duplicates always stay on one side.
     folds, repeats : int
         How many folds or periods of time, and how many times over.
@@ -143,6 +144,7 @@ def evaluate(
     screening = Screening.of(dataset, specificity, stated if positive is None else positive, prevalence)
     if any((invariance := parameters_named(estimators["model"], "invariant")).values()):
         estimators["plain"] = clone(estimators["model"]).set_params(**dict.fromkeys(invariance, False))
+    split = split or default_scheme(dataset, folds)
     fits = plan(dataset, list(estimators), split, folds, repeats, seed)
     main = [fit.split for fit in fits if (fit.model, fit.purpose) == ("model", "held-out")]
     for name, other in (compare or {}).items():
@@ -173,7 +175,7 @@ def summarise(
     """The predictions and checks of a cross-validation or an external test, as an `Evaluation`."""
     dataset, held_out, checks = evidence.dataset, evidence.of("model"), weighed(checks)
     if dataset.regression:
-        scored = scores.regression_scores(dataset, held_out)
+        scored = scores.regression_scores(dataset, held_out) | calibration.calibration_scores(dataset, held_out)
     else:
         scored = scores.classification_scores(dataset, held_out) | clinical.diagnostic_scores(
             dataset, held_out, screening

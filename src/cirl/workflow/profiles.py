@@ -70,7 +70,8 @@ def assess_each(model: Any, recordings: Recordings, assess: Callable[[Any, Recor
     table = table.fillna(
         {"status": "unfamiliar", "reason": "", "faulty_channels": ""} | ({"prediction": "unknown"} if classes else {})
     )
-    return table[["prediction", "status", *classes, *table.columns.drop(["prediction", "status", *classes])]]
+    leading = [name for name in ("prediction", "status", *classes) if name in table]
+    return table[[*leading, *table.columns.drop(leading)]]
 
 
 def _models_for(model: Any, recordings: Recordings) -> dict[str, Any]:

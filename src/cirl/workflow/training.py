@@ -13,6 +13,7 @@ from pydantic import Field
 from cirl.errors import CirlError, OutlierWarning
 from cirl.model import CIRLClassifier, CIRLRegressor
 from cirl.model.profiles import ProfileModels
+from cirl.model.folds import FOLDS
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
 from cirl.workflow.answering import matched
@@ -28,6 +29,7 @@ class ModelSettings(Settings):
     priors: Literal["equal"] | dict[str, float] | tuple[float, ...] | None = None
     threshold: float | str | None = None
     positive: str | None = None
+    coverage: Annotated[float, Field(gt=0, lt=1)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
 
@@ -36,7 +38,7 @@ def build(recordings: Recordings, settings: ModelSettings | None = None) -> Mode
     settings, labels = settings or ModelSettings(), recordings.y
     if labels is None:
         raise CirlError("The recordings have no labels. Name their column with --label, or use --path or --manifest.")
-    if len(set(labels)) < 2:
+    if labels.ndim == 1 and len(set(labels)) < 2:
         raise CirlError(
             f"{recordings.about['source'].iloc[0]}: this and every other recording has the label '{labels[0]}', and "
             "one class is too few to train on. Give a folder a class, or find the labels with --label, --path or "
@@ -74,7 +76,11 @@ def _trained(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", OutlierWarning)  # it gives positions, and here they have names
         model.fit(
-            recordings.X, recordings.y, confounder=recordings.confounder, groups=_groups(recordings), on_epoch=on_epoch
+            recordings.X,
+            _labels(recordings),
+            confounder=recordings.confounder,
+            groups=_groups(recordings),
+            on_epoch=on_epoch,
         )
     if model.outliers_:
         warnings.warn(OutlierWarning(recordings.about["recording"].iloc[model.outliers_].tolist()), stacklevel=2)
@@ -96,12 +102,25 @@ def describe(model: Model) -> list[tuple[str, bool]]:
         sentences.append(("That is little better than chance, so do not rely on this model's answers.", True))
     if model.threshold_ is not None:
         sentences.append((f"It answers the positive class from a probability of {model.threshold_:.3f}.", False))
+    if isinstance(model, CIRLRegressor) and model.ranges_ and model.preset == "default" and model.invariant:
+        used = " and ".join(model.confounders_used_)
+        helped = f"The measured {used} helped on held-out groups, so answers use that where it is given."
+        sentences.append((helped if used else "No measured confounder helped, so the sensors alone answer.", False))
     return sentences
+
+
+def _labels(recordings: Recordings) -> np.ndarray | pd.DataFrame | None:
+    names = recordings.label_names
+    return pd.DataFrame(recordings.y, columns=names) if len(names) > 1 else recordings.y
 
 
 def _groups(recordings: Recordings) -> np.ndarray | None:
     """Without groups, duplicates must still stay on one side of the model's inner splits."""
-    twins = recordings.about["duplicate"]
+    twins, logs = recordings.about["duplicate"], recordings.about["source"]
+    if recordings.groups is None and np.asarray(recordings.y).dtype.kind == "f" and logs.duplicated().any():
+        # Neighbours in a log share their errors, so intervals from a random split would be too narrow.
+        log, blocks = logs.groupby(logs, sort=False), -(-FOLDS // logs.nunique())
+        return (blocks * log.ngroup() + log.cumcount() * blocks // log.transform("size")).to_numpy()
     return twins.to_numpy() if recordings.groups is None and twins.duplicated().any() else recordings.groups
 
 
@@ -112,7 +131,7 @@ def adapt(model: Model, recordings: Recordings) -> Model:
 
 def _adapted(model: Model, recordings: Recordings) -> Model:
     names, values = recordings.about["recording"], matched(model, recordings)
-    labels = pd.Series(recordings.y, index=names.index, dtype=object)
+    labels = pd.Series(recordings.about.get("label"), index=names.index, dtype=object)
     if labels.isna().any():
         raise CirlError(
             f"{names[labels.isna().idxmax()]}: has no label. Give it one with --label, --path or --manifest."
@@ -126,6 +145,8 @@ def _adapted(model: Model, recordings: Recordings) -> Model:
     if isinstance(model, CIRLClassifier):
         spelling = {str(label).strip().casefold(): label for label in model.classes_}
         labels = labels.map(lambda label: spelling.get(str(label).strip().casefold(), label))
-    adapted = model.adapt(values, labels.to_numpy(), recordings.confounder)
+    adapted = model.adapt(
+        values, _labels(recordings) if len(recordings.label_names) > 1 else labels.to_numpy(), recordings.confounder
+    )
     adapted.provenance_ = model.provenance_ and provenance(replace(recordings, X=values), model.provenance_)
     return adapted

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cirl.deploy.export.probes import probes
+from cirl.deploy.export.probes import meter_probes, probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
 from cirl.model.heads import QuantityHead
@@ -43,6 +43,8 @@ class Reference:
         with np.errstate(over="ignore"):
             raw = np.concatenate([ordinary, damaged]).astype(np.float32)
             inputs = {"raw": raw}
+            if pipeline.meter:
+                inputs["confounder"] = meter_probes(pipeline.meter, len(raw), pipeline.steps)
             expected, single = (_verdict(pipeline, inputs, precision) for precision in (np.float64, np.float32))
         scale = np.ones_like(expected.answer)
         if isinstance(pipeline.head, QuantityHead):

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from cirl.model import CIRLEstimator
+from cirl.model.confounders.meter import Meter
 from cirl.model.pipeline import InferencePipeline
 
 _MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
@@ -34,6 +35,14 @@ def probes(model: CIRLEstimator) -> tuple[np.ndarray, np.ndarray]:
     signed[:, steps // 2 :], empty[:] = -signed[:, steps // 2 :], np.nan
     ordinary = [*_undecided(model, np.concatenate([plain[None], varied])), plain, *varied[:4]]
     return np.array(ordinary), np.array([strange, flat, railed, missing, gapped, short, signed, empty])
+
+
+def meter_probes(meter: Meter, count: int, steps: int) -> np.ndarray:
+    """Traces (count, meters, steps). In every six, one is missing, one is flat and one is far out of range."""
+    rng, span = np.random.default_rng(0), meter.high - meter.low
+    traces = meter.low + span * (rng.random((count, len(span), 1)) + rng.normal(0, 0.02, (count, len(span), steps)))
+    traces[1::6], traces[3::6], traces[5::6] = np.nan, traces[3::6, :, :1], traces[5::6] + 10 * span
+    return traces.astype(np.float32)
 
 
 def _varied(pipeline: InferencePipeline, rng: np.random.Generator) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cirl.deploy.live.answers import plain_answer
 from cirl.deploy.live.buffer import Row, RowBuffer, Segment, table_from
+from cirl.deploy.live.meters import MeterHistory
 from cirl.deploy.live.rows import RowParser
 from cirl.deploy.live.scans import ScanWatcher
 from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
@@ -73,6 +74,7 @@ class Watcher:
             )
         self._parser = RowParser(self._settings, len(model.channels_))
         self._segmenter = Segmenter(model.pipeline_, self._settings, tell)
+        self._meters = MeterHistory(model.pipeline_)
         self._head: Header | None = None
         self._rows: list[Row] = []
         self._marked = self._restarted = False
@@ -140,7 +142,10 @@ class Watcher:
         self.answers += len(segments)
         if not self._settings.channels:  # a model fitted to bare arrays: keep to the first reading
             self._settings = self._settings.model_copy(update={"channels": list(recordings.channels)})
-        return [plain_answer(row) for row in answer(self._model, recordings).assign(line=lines).to_dict("records")]
+        return [
+            plain_answer(row)
+            for row in answer(self._model, self._meters.without_stuck(recordings)).assign(line=lines).to_dict("records")
+        ]
 
     def _note_header(self) -> None:
         """Where a file is a recording, a header that follows most of one starts the next. Otherwise it is ignored."""

@@ -15,11 +15,12 @@ _RIDGE = 5e-4  # a share of a confounder's variance
 
 
 def label_basis(target: np.ndarray) -> np.ndarray:
-    """An orthonormal basis of all that the label explains. `target` is one-hot classes, or one column of doses."""
-    if target.shape[1] > 1:
+    """An orthonormal basis of all that the label explains. `target` is one-hot classes, or columns of doses."""
+    if target.shape[1] > 1 and np.isin(target, (0, 1)).all():
         seen = target[:, target.any(axis=0)]
         return seen / np.sqrt(seen.sum(axis=0))
-    directions, sizes, _ = np.linalg.svd(np.vander(target[:, 0], 3), full_matrices=False)  # a dose's response may bend
+    powers = np.column_stack([target**2, target, np.ones(len(target))])  # a dose's response may bend
+    directions, sizes, _ = np.linalg.svd(powers, full_matrices=False)
     return directions[:, sizes > 1e-8 * sizes[0]]
 
 

@@ -15,7 +15,8 @@ from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
 from cirl.model.training_set import TrainingSet
 
-STATUSES = ("ok", "unfamiliar", "sensor-fault")
+STATUSES = ("ok", "unfamiliar", "sensor-fault", "beyond-calibration")
+UNANSWERED = ("unfamiliar", "sensor-fault")
 
 
 @dataclass(frozen=True, eq=False)

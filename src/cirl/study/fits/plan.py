@@ -1,5 +1,6 @@
 """Every fit that an evaluation needs, listed before any is made."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,17 @@ from cirl.study.splits import Scheme, Split, make_splits, random_splits
 IMPORTANCE_SAMPLE = 60
 _SHIFT_FOLDS = 3
 _BASELINES = ("linear", "forest")
+
+
+def default_scheme(dataset: Dataset, folds: int) -> Scheme:
+    """A calibration is used after it is made, so a quantity in a dated log is tested forward in time."""
+    if dataset.regression and dataset.recordings.dated and dataset.units.position.max() > 0:
+        # Logs of devices that ran side by side leave next to nothing before the first test.
+        with suppress(CirlError):
+            first = make_splits(dataset.recordings, "forward", folds=folds, regression=True)[0]
+            if len(first.train) >= max(MIN_RECORDINGS, len(dataset.y) / (4 * folds)):
+                return "forward"
+    return "folds"
 
 
 def plan(dataset: Dataset, models: list[str], scheme: Scheme, folds: int, repeats: int, seed: int) -> list[PlannedFit]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from cirl.errors import CirlError
 from cirl.study.dataset import Dataset
@@ -42,4 +43,5 @@ def for_each_profile(
         predicted=np.concatenate([result.predicted for result in results])[order],
         probabilities=np.concatenate(chances)[order] if len(chances) == len(results) else None,
         threshold=None,
+        readings=[pd.concat(parts).iloc[order] for parts in zip(*(each.readings for each in results), strict=False)],
     )

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
 from cirl.errors import CirlError
 from cirl.study.dataset import Dataset
 from cirl.study.fits.baselines import baseline_predictions
 from cirl.study.fits.importance import importance
 from cirl.study.fits.profiles import for_each_profile, mixes_profiles
+from cirl.study.fits.readings import readings
 from cirl.study.splits import Split
 
 _MOST_TRAINING_CODES = 400
@@ -46,6 +49,8 @@ class FitResult:
     predicted: np.ndarray
     probabilities: np.ndarray | None = None
     threshold: float | None = None
+    readings: list[pd.DataFrame] = field(default_factory=list)
+    """For a regressor, all that it said of each quantity. `predicted` is the first."""
     coded: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     """The rows of both codes: the test recordings, then a sample of the training ones."""
     task_code: np.ndarray | None = None
@@ -147,6 +152,8 @@ def fit_on(
         profiles = sorted(set(part.about["heater"]))
         raise CirlError(f"The heater profiles {', '.join(profiles)} cannot be pooled. Add --keep heater={profiles[0]}.")
     y = np.array(dataset.classes)[dataset.y[rows]] if named and dataset.classes else dataset.y[rows]
+    if named and len(part.label_names) > 1 and get_tags(estimator).target_tags.multi_output:
+        y = part.y
     unit = (dataset.units.unit if grouped else dataset.units.duplicate)[rows]
     groups = unit if len(np.unique(unit)) < len(unit) else None
     return clone(estimator).set_params(**settings).fit(part.X, y, confounder=part.confounder, groups=groups, **options)
@@ -155,7 +162,7 @@ def fit_on(
 def answers(model: Any, dataset: Dataset, X: list[np.ndarray], *, named: bool = False) -> np.ndarray:
     """A column of quantities, or the probability of each of the dataset's classes: none for one unseen in training."""
     if dataset.regression:
-        return np.asarray(model.predict(X), float).reshape(-1, 1)
+        return np.asarray(model.predict(X), float).reshape(len(X), -1)[:, :1]
     columns = _positions(dataset, model.classes_) if named else model.classes_
     probabilities = np.zeros((len(X), len(dataset.classes)))
     probabilities[:, columns] = model.predict_proba(X)
@@ -181,12 +188,13 @@ def tested(model: Any, dataset: Dataset, fit: PlannedFit) -> FitResult:
         table = answers(model, dataset, recordings, named=True)
         return table[:, 0] if dataset.regression else table
 
-    said = answer([X[row] for row in test])
+    tables = readings(model, dataset.recordings.take(test)) if dataset.regression else []
+    said = tables[0]["prediction"].to_numpy() if tables else answer([X[row] for row in test])
     if not np.isfinite(said).all():
         name = dataset.recordings.about["recording"][test[np.nonzero(~np.isfinite(said))[0][0]]]
         raise CirlError(f"The model gave no answer for {name}. Look at that recording with `cirl inspect`.")
     if dataset.regression:
-        result = FitResult(fit, said)
+        result = FitResult(fit, said, readings=tables)
     elif hasattr(model, "predict"):  # with a threshold, the answer need not be the likeliest class
         result = FitResult(fit, _positions(dataset, model.predict([X[row] for row in test])), said)
         result.threshold = getattr(getattr(model, "best_estimator_", model), "threshold_", None)
@@ -198,7 +206,7 @@ def tested(model: Any, dataset: Dataset, fit: PlannedFit) -> FitResult:
     result.coded = np.concatenate([test, train[:: len(train) // _MOST_TRAINING_CODES + 1]])
     coded = [X[row] for row in result.coded]
     if hasattr(model, "transform"):
-        result.task_code = np.asarray(model.transform(coded))
+        result.task_code = np.asarray(model.transform(coded))[:, : 1 if len(tables) > 1 else None]
     if fit.explain:
         if hasattr(model, "confounder_code") and all(parameters_named(model, "invariant").values()):
             result.confounder_code = np.asarray(model.confounder_code(coded))

@@ -13,6 +13,7 @@ from cirl.study.dataset.features import as_trace, response, window_means
 from cirl.study.fits.running import Predictions
 from cirl.study.metrics import nanmean, ratio
 from cirl.study.probes import residuals
+from cirl.study.results.calibration import residual_plots
 from cirl.study.results.projections import projections
 from cirl.study.results.scores import group_names
 from cirl.study.units import members
@@ -41,6 +42,8 @@ def plot_data(evidence: Evidence) -> dict[str, Any]:
     elif dataset.units.kind not in ("recording", "group"):
         groups, found["group"] = group_names(dataset), "log"
         found["label_by_group"] = pd.crosstab(label, groups)[natural_order(groups)]
+    if dataset.regression:
+        found["residuals"] = residual_plots(dataset, predictions)
     start = dataset.recordings.about.get("start")
     if start is not None and start.nunique() > 2 and (dataset.recordings.dated or dataset.units.log.max() == 0):
         found["hours"] = (start - start.min()).to_numpy(float) / 3600

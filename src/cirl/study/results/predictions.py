@@ -7,6 +7,7 @@ import pandas as pd
 
 from cirl.study.checks.check import Evidence, NotRun
 from cirl.study.fits.curves import LEARNING, SENSORS
+from cirl.study.results.calibration import reading_columns
 
 
 def prediction_table(evidence: Evidence) -> pd.DataFrame:
@@ -24,6 +25,8 @@ def prediction_table(evidence: Evidence) -> pd.DataFrame:
     if held_out.probabilities is not None:
         names = [f"p_{name}" for name in dataset.classes]
         table = pd.concat([table, pd.DataFrame(held_out.probabilities, table.index, names)], axis=1)
+    if dataset.regression:
+        table = pd.concat([table, reading_columns(dataset, held_out).set_axis(table.index)], axis=1)
     for model, purpose in dict.fromkeys((fit.model, fit.purpose) for fit in evidence.fits):
         if (model, purpose) != ("model", "held-out") and not purpose.startswith((SENSORS, LEARNING)):
             with suppress(NotRun):

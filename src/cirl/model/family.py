@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from cirl.model.arrays import Array
+from cirl.model.confounders.meter import Meter
 from cirl.model.parts import Encoding
 from cirl.model.preprocessing.preprocessor import Preprocessor, Responses
 
@@ -23,6 +24,15 @@ class Readout(Protocol):
     """A fitted part that takes `z_task` to logits for equally likely classes, or to a standardised quantity."""
 
     def __call__(self, task: Array, /) -> Array: ...
+
+
+class Correction(Protocol):
+    """A fitted part that mends a quantity's `z_task` with the measured confounders, and says where it did."""
+
+    @property
+    def meter(self) -> Meter: ...
+
+    def __call__(self, encoding: Encoding, traces: Array, /) -> tuple[Array, Array]: ...
 
 
 @dataclass(frozen=True)

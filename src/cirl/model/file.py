@@ -11,6 +11,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 import cirl.model.linear.encoder  # a part can be opened once its module is imported
+import cirl.model.linear.quantity.correction
 import cirl.model.linear.quantity.encoder  # noqa: F401
 from cirl.errors import CirlError
 from cirl.model import version1

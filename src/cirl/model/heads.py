@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cirl.model.arrays import Array, softmax
-from cirl.model.family import Readout
+from cirl.model.family import Correction, Readout
 from cirl.model.intervals import Interval
-from cirl.model.linear.quantity.correction import MeterCorrection
 from cirl.model.parts import Encoding, Part
 
 _MARGIN = 0.05  # of the calibrated range, so that the noise on the largest dose does not put it beyond
@@ -59,7 +58,7 @@ class QuantityHead(Part):
     """(2, quantities): the least and the greatest value in training."""
     coverage: float = 0.9
     intervals: tuple[Interval, ...] = ()
-    correction: MeterCorrection | None = None
+    correction: Correction | None = None
     metered_intervals: tuple[Interval, ...] = ()
 
     def __call__(self, task: Array) -> tuple[Array, None]:

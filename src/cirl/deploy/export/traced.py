@@ -14,7 +14,7 @@ from cirl.deploy.export.graph import Node
 from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
 from cirl.model.arrays import Array
-from cirl.model.heads import ClassHead
+from cirl.model.heads import ClassHead, QuantityHead
 from cirl.model.monitoring.monitors import STATUSES
 from cirl.output import write_files
 
@@ -85,8 +85,8 @@ class TracedModel:
             "channels": list(model.channels_),
             "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
             "decision_weights": list(map(float, weights)),
-            "quantities": list(getattr(model.pipeline_.head, "names", ())),
-            "coverage": model.pipeline_.head.coverage if getattr(model.pipeline_.head, "intervals", ()) else None,
+            "quantities": list(head.names) if isinstance(head, QuantityHead) else [],
+            "coverage": head.coverage if isinstance(head, QuantityHead) and head.intervals else None,
             "confounders": list(model.confounders_used_),
             "statuses": list(STATUSES),
             "steps": model.pipeline_.steps,

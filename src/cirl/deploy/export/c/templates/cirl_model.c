@@ -12,6 +12,12 @@ const char *const cirl_class_names[CIRL_CLASSES] = {
 {% endfor %}
 };
 {% endif %}
+{% if quantities %}
+const char *const cirl_quantity_names[CIRL_ANSWERS] = { {{ quantities | map("string_literal") | join(", ") }} };
+{% endif %}
+{% if confounders %}
+const char *const cirl_confounder_names[{{ confounders | length }}] = { {{ confounders | map("string_literal") | join(", ") }} };
+{% endif %}
 const char *const cirl_status_names[{{ statuses | length }}] = { {{ statuses | map("string_literal") | join(", ") }} };
 
 {% include "program.c" %}

@@ -13,7 +13,7 @@ extern "C" {
 #define CIRL_BASELINE_STEPS {{ baseline }} /* the leading steps that must be ambient air */
 #define CIRL_STEP_SECONDS {{ (step_seconds or 0) | number }} /* 0 where training had no clock */
 #define CIRL_CLASSES {{ classes | length }} /* 0 for a quantity */
-#define CIRL_ANSWERS {{ classes | length or 1 }}
+#define CIRL_ANSWERS {{ classes | length or quantities | length or 1 }}
 
 typedef enum { {% for status in statuses %}CIRL_{{ status | upper | replace("-", "_") }}{{ ", " if not loop.last }}{% endfor %} } cirl_status;
 
@@ -34,6 +34,12 @@ typedef struct {
 extern const char *const cirl_channel_names[CIRL_CHANNELS];
 {% if classes %}
 extern const char *const cirl_class_names[CIRL_CLASSES];
+{% endif %}
+{% if quantities %}
+extern const char *const cirl_quantity_names[CIRL_ANSWERS];
+{% endif %}
+{% if confounders %}
+extern const char *const cirl_confounder_names[{{ confounders | length }}]; /* confounder[which * CIRL_STEPS + step] */
 {% endif %}
 extern const char *const cirl_status_names[{{ statuses | length }}];
 

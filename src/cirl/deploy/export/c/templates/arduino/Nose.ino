@@ -37,6 +37,13 @@ void show(const cirl_result &result) {
   for (int i = 0; i < CIRL_ANSWERS && result.status != CIRL_UNFAMILIAR && result.status != CIRL_SENSOR_FAULT; i++) {
     Serial.print(i ? ", " : ": ");
     Serial.print(result.answer[i], 4);
+{% if coverage %}
+    Serial.print(" [");
+    Serial.print(result.lower[i], 4);
+    Serial.print(" to ");
+    Serial.print(result.upper[i], 4);
+    Serial.print("]");
+{% endif %}
   }
 {% endif %}
   for (int channel = 0; channel < CIRL_CHANNELS; channel++) {

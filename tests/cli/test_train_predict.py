@@ -133,7 +133,7 @@ def test_regression_reads_quantities_from_folder_names(run, tmp_path):
     doses = {str(dose): [dose, 0.5 * dose, 1] for dose in (0.5, 1, 2, 4)}
     run("train", record(tmp_path / "a", odours=doses), "--regression", "--out", tmp_path / "dose.cirl")
     answers = table(run("predict", tmp_path / "dose.cirl", record(tmp_path / "b", 1, 1, odours={"x": [3, 1.5, 1]}))[1])
-    assert list(answers)[:3] == ["recording", "prediction", "status"]
+    assert list(answers)[:6] == ["recording", "prediction", "status", "lower", "upper", "confounder_used"]
     assert answers["prediction"][0] == pytest.approx(3, abs=0.3)
 
 

@@ -123,7 +123,8 @@ def test_a_stuck_meter_counts_as_missing():
 
 
 def test_the_regressor_errs_less_under_a_shift_than_its_plain_twin(arrays):
-    train, test = arrays(tie=0.85, n=240), arrays(tie=-0.85, n=240, seed=1)
+    """A strong dose is read well either way. It is a faint one that tempts a model to read the water."""
+    train, test = arrays(tie=0.85, n=240, strength=0.2), arrays(tie=-0.85, n=240, seed=1, strength=0.2)
     errors = {}
     for invariant in (True, False):
         model = CIRLRegressor(baseline=30, invariant=invariant, random_state=0)

@@ -138,7 +138,7 @@ def test_trials_share_one_compiled_program_and_survive_diverging(tiny):
 def test_a_quantity_can_be_tuned(shrink):
     doses = shrink("acetone", strength=10)
     doses = replace(doses, about=doses.about.assign(label=doses.about["dose"]))
-    found = cirl.tune(doses, ModelSettings(**ONE_VIEW), trials=3)
+    found = cirl.tune(doses, trials=3)
     assert found.results["objective"].startswith("R²")
     assert found.trials["validation_score"].max() > 0.8
     assert train(doses, found.settings).score(doses.X, doses.y) > 0.8

@@ -55,9 +55,9 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
     >>> dose, humidity = rng.uniform(0, 100, 200), rng.uniform(20, 80, 200)
     >>> X = (500 + 2 * dose + humidity + rng.normal(0, 1, 200))[:, None]
     >>> model = CIRLRegressor(random_state=0).fit(X, dose, confounder=humidity)
-    >>> answers = model.assess([[650.0], [1150.0]], confounder=[50, 50])
+    >>> answers = model.assess([[650.0], [850.0]], confounder=[50, 50])
     >>> answers["prediction"].round(-1).tolist(), answers["status"].tolist()
-    ([50.0, 300.0], ['ok', 'beyond-calibration'])
+    ([50.0, 150.0], ['ok', 'beyond-calibration'])
     """
 
     coverage: float = 0.9

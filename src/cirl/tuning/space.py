@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self, get_args
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 
 from cirl.errors import CirlError
 from cirl.model.settings import FeatureSet, Settings
@@ -48,7 +48,7 @@ class SearchSpace:
             name: bounds for name, bounds in _RANGES[settings.preset].items() if name not in held
         }
         start = {name: untuned[name] for name in free}
-        if settings.preset == "default" and "views" not in held:
+        if settings.preset == "default" and "views" not in held and not is_regressor(estimator):
             free |= dict.fromkeys(_VIEWS, CategoricalDistribution((True, False)))
             start |= dict.fromkeys(_VIEWS, True)
         if not free and settings.invariant:  # an evaluation also tunes the plain model, which has fewer settings

@@ -12,6 +12,7 @@ import numpy as np
 from cirl.model.confounders.response import ConfounderResponse, label_basis, residuals
 from cirl.model.parts import Dense
 
+_TIED = 2.0
 _PENALTIES = np.logspace(-6, 1, 22)
 
 
@@ -32,7 +33,8 @@ class Fold(NamedTuple):
         """The adversary is `given` the quantity, so that a gas that is itself moist is not held against the model."""
         basis = label_basis(given[rows, None])
         response = ConfounderResponse.fit(confounders[rows], basis)
-        root = np.linalg.qr(residuals(response.confounders.astype(float), basis), mode="r")
+        within = residuals(response.confounders.astype(float), basis)
+        root = np.linalg.qr(within + _TIED * (response.confounders - within), mode="r")
         return cls(rows, weights[rows] / weights[rows].sum(), np.sqrt(strength) * root @ response.regression)
 
 

@@ -42,17 +42,22 @@ def build():
 def run_c(build):
     """Calls an exported folder's `cirl_predict`, as firmware would."""
 
-    def run(folder, raw, answers, labelled):
+    def run(folder, raw, answers, labelled, confounder=None):
         build(
             "-O1", "-shared", "-fPIC", folder / "cirl_model.c", folder / "cirl_self_test.c", "-o", folder / "model.so"
         )
         library = ctypes.CDLL(str(folder / "model.so"))
         assert library.cirl_self_test() == 0
         fields = [("answer", "f4", (answers,)), *[("label", "i4")] * labelled, ("status", "i4")]
-        layout = np.dtype([*fields, ("faulty", "u1", (raw.shape[1],)), ("novelty", "f4")], align=True)
+        fields += [("faulty", "u1", (raw.shape[1],)), ("novelty", "f4")]
+        interval = [("lower", "f4", (answers,)), ("upper", "f4", (answers,)), ("confounder_used", "i4")]
+        layout = np.dtype(fields + interval * (not labelled), align=True)
         results, raw = np.zeros(len(raw), layout), np.ascontiguousarray(raw, np.float32)
         for row in range(len(raw)):
-            library.cirl_predict(raw[row].ctypes, results[row:].ctypes)
+            if confounder is None:
+                library.cirl_predict(raw[row].ctypes, results[row:].ctypes)
+            else:
+                library.cirl_predict_with(raw[row].ctypes, confounder[row].ctypes, results[row:].ctypes)
         return results, library
 
     return run

@@ -57,7 +57,9 @@ def prepare_onnx(traced: TracedModel, file: Path) -> Export:
     onnx.helper.set_model_props(model, {name: json.dumps(value, default=str) for name, value in description.items()})
     content = model.SerializeToString()
     onnx.checker.check_model(content, full_check=True)
-    session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    options = runtime.SessionOptions()
+    options.log_severity_level = 3  # or it warns that an input has a default, which is what makes it optional
+    session = runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     found = dict(zip(outputs, session.run(None, traced.reference.inputs), strict=True))
     if "choice" in traced.outputs:
         found["choice"] = np.argmax(found["answer"] * description["decision_weights"], axis=1)

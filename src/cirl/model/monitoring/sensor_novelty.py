@@ -51,13 +51,13 @@ class SensorNovelty(Part):
         kinds = descriptor_kinds(values.shape[1] // len(spread))
         weights = np.tile(1 / np.bincount(kinds)[kinds], len(spread)) * (values.std(axis=0) > 1e-5)
         weights *= inverse_or_zero(weights.sum(keepdims=True))
-        novelty = cls(descriptors, weights, np.unique(strata), *_templates(values, strata), np.zeros(1))
+        novelty = cls(descriptors, weights, np.unique(strata), *_templates(values, strata, classes), np.zeros(1))
 
         judged = np.arange(0, len(held.rows), -(-len(held.rows) // _MOST_JUDGED))
         rows, scores = held.rows[judged], np.empty(len(judged))
         for fold in np.unique(data.folds[rows]):
             seen, left_out = (data.folds != fold) | (not held.unseen), data.folds[rows] == fold
-            centres, gains = _templates(values[seen], np.unique(strata[seen], return_inverse=True)[1])
+            centres, gains = _templates(values[seen], np.unique(strata[seen], return_inverse=True)[1], classes)
             scores[left_out] = replace(novelty, centres=centres, gains=gains)._misfits(values[rows[left_out]]).min(1)
         if classes:
             novelty = novelty._with_codes(encoding.task, strata, held.task[judged])
@@ -164,10 +164,13 @@ def _means(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
     return np.add.reduceat(values[np.argsort(strata, kind="stable")], np.cumsum(counts) - counts) / counts[:, None]
 
 
-def _templates(values: np.ndarray, strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _templates(values: np.ndarray, strata: np.ndarray, classes: bool) -> tuple[np.ndarray, np.ndarray]:
     centres, counts = _means(values, strata), np.bincount(strata)[:, None]
     squares, total = (values - centres[strata]) ** 2, values.var(axis=0)
     variances = (_means(squares, strata) * counts + _POOLED * squares.mean(axis=0)) / (counts + _POOLED)
+    if not classes:  # a dose between two of training's is as familiar as they are
+        steps = np.abs(np.diff(centres, axis=0, prepend=centres[:1], append=centres[-1:]))
+        variances = np.maximum(variances, (np.maximum(steps[:-1], steps[1:]) / 2) ** 2)
     return centres, inverse_or_zero(np.sqrt(variances + _LEAST_VARIANCE * total)) * (total > 1e-10)
 
 

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from cirl.recordings.formats.input_file import InputFile
-from cirl.recordings.formats.registry import reader_for
+from cirl.recordings.formats.registry import format_of
 from cirl.recordings.formats.tables.long_format import pivoted
 from cirl.recordings.formats.tables.record_tables import with_json_cells_opened
 from cirl.recordings.formats.text.body import Body, parse_bodies
@@ -26,6 +27,7 @@ class TableReader:
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))  # Arrow works outside Python's lock
         self._waiting: list[Body] = []
         self._characters = 0
+        self._format, self._start = "", b""
 
     def parse(self, name: str, path: Path, content: bytes | str) -> list[Body | Table] | None:
         """What one file holds, or None if it is read along with another. Raises `CirlError` where it cannot be read."""
@@ -33,7 +35,13 @@ class TableReader:
         if isinstance(content, str):
             content, settings = content.encode(errors="replace"), settings.model_copy(update={"encoding": "utf-8"})
         file = InputFile(Source(name, path), content, settings, self._notes, header)
-        return reader_for(file)(file)
+        # A folder's files mostly share one header, and then their format need not be found again.
+        if not (self._format == "delimited" and self._start and content.startswith(self._start)):
+            self._format = format_of(file)
+        parts = import_module(f"{__package__}.{self._format}").read(file)
+        above = parts[0].header.text.count("\n") if parts and isinstance(parts[0], Body) else 0
+        self._start = content[: sum(map(len, content[:20_000].split(b"\n", above)[:above])) + above]
+        return parts
 
     def add(self, parts: Iterable[Body | Table]) -> None:
         for part in parts:
@@ -73,8 +81,7 @@ class TableReader:
 
 def _edge_impulse_listings(tables: list[Table]) -> list[Path]:
     """The `info.labels` beside these files or one folder up, the nearer last."""
-    folders = {os.path.split(source.file)[0] for table in tables for source in table.sources}
-    listings = [Path(folder).absolute().joinpath(up, "info.labels") for up in ("..", ".") for folder in sorted(folders)]
-    return [
-        listing for listing in dict.fromkeys(Path(os.path.normpath(each)) for each in listings) if listing.is_file()
-    ]
+    names = {str(source.file).rpartition(os.sep)[0] or "." for table in tables for source in table.sources}
+    folders = sorted(map(os.path.abspath, names))
+    listings = dict.fromkeys(f"{folder}{os.sep}info.labels" for folder in (*map(os.path.dirname, folders), *folders))
+    return list(map(Path, filter(os.path.isfile, listings)))

@@ -1,13 +1,9 @@
 """The file formats, and how each is recognised. A format's module is imported only when such a file is met."""
 
 import re
-from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
 from cirl.recordings.formats.input_file import InputFile
-from cirl.recordings.formats.text.body import Body
-from cirl.recordings.table import Table
 
 _SEARCHED_CHARACTERS = 20_000
 
@@ -67,7 +63,3 @@ def format_of(file: InputFile) -> str:
         if signature.search(start, 0, _SEARCHED_CHARACTERS):
             return module
     return _BY_SUFFIX.get(f".{file.name.rpartition('.')[2].lower()}", "delimited")
-
-
-def reader_for(file: InputFile) -> Callable[[InputFile], list[Body | Table] | None]:
-    return import_module(f"{__package__}.{format_of(file)}").read

@@ -7,6 +7,7 @@ from cirl.recordings.cells.names import CONTROL_CODES
 
 _ONLY_LETTERS = bytes(byte if byte >= ord("@") else ord(" ") for byte in range(256))
 _UNPRINTABLE = "\x01-\x08\x0e-\x1e\ufffd"
+_NOISE = re.compile(f"[{_UNPRINTABLE}]")
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> str:
@@ -37,5 +38,5 @@ def cleaned(text: str) -> str:
 
 def is_binary(text: str) -> bool:
     """Whether this is no text at all. A board's log may open with noise, but then has whole lines of numbers."""
-    noisy = 20 * len(re.findall(f"[{_UNPRINTABLE}]", text[:1000])) > len(text[:1000]) or not text
+    noisy = 20 * len(_NOISE.findall(text, 0, 1000)) > len(text[:1000]) or not text
     return noisy and not re.search(rf"(?:\n(?=[^\n]*\d)[^\n{_UNPRINTABLE}]+){{4}}", text[:20_000])

@@ -6,6 +6,7 @@ import os
 import random
 import re
 
+import cbor2
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +15,7 @@ from cirl.errors import CirlError
 from cirl.recordings import read
 from cirl.recordings.summary import as_json, describe
 
-ROUNDS = int(os.environ.get("CIRL_FUZZ_ROUNDS", 60))
+ROUNDS = int(os.environ.get("CIRL_FUZZ_ROUNDS", 40))
 SCRAPS = [
     *'",;\t \n\r#.-:{}[]0\0\x1f', "", "1e308", "-1e308", "1e999", "9" * 30, "-200", "4294967295", "nan", "null", "true",
     "{}", "[]", "[[]]", '"\\ud800"', "²", "٣", "é", "24:61:00", "31/02/2024", "0001-01-01", "Total", "air",
@@ -42,6 +43,7 @@ def samples(log):
         "sensor_index timestamp_since_poweron resistance_gassensor heater_profile_step_index label_tag real_time_clock"
     )
     block = [[0, 100 * n, 500.5 + n, n % 3, n // 6, 1_700_000_000 + n] for n in range(12)]
+    stamps = [f"2024-03-04T10:00:0{n}Z" for n in range(8)]
     sensors = [{"name": "CO"}, {"name": "H2"}]
     return {
         "plain.csv": table.to_csv(index=False),
@@ -61,6 +63,18 @@ def samples(log):
         "a.parquet": saved(table.to_parquet),
         "a.xlsx": saved(table.to_excel),
         "a.npz": saved(lambda file: np.savez(file, X=np.ones((2, 3, 9)).cumsum(axis=2), y=["a", "b"])),
+        "a.npy": saved(lambda file: np.save(file, np.ones((2, 3, 9)).cumsum(axis=2))),
+        "tea.1.cbor": cbor2.dumps({"payload": {"interval_ms": 250, "sensors": sensors, "values": [[1, 2], [3, 4]]}}),
+        "scans.csv": pd.DataFrame(block, columns=keys.split()).to_csv(index=False),
+        "a.lvm": "LabVIEW Measurement\t\nDelta_X\t2\t1\nX_Value\tS1\tS2\tComment\n\t1.5\t2\n\t3.5\t4\n" * 2,
+        "a.dat": "".join(f"{n % 2};10 1:{n}.5 2:{n * n} 4:7\n" for n in range(8)),
+        "a.arff": "@relation r\n@attribute S1 real\n@attribute y {a,b}\n@data\n1.5,a\n{0 2.5, 1 b}\n3,'a'\n",
+        "a.ts": "@problemName r\n@classLabel true a b\n@data\n1,2,4:5,?,6:a\n3,2,5:8,7,9:b\n",
+        "a.edf": "# EdfVersion=4.0\n" + log().rename(columns={"time": "Epoch_UTC"}).to_csv(index=False, sep="\t"),
+        "a.lp": "".join(f"nose,label=tea MQ2={n * n},MQ3={n}i {1709546400 + n}000\n" for n in range(8)),
+        "flux.csv": ",result,table,_time,_value,_field\n" + "".join(f",,0,{at},{at[-2]}.5,MQ2\n" for at in stamps),
+        "states.csv": "entity_id,state,last_changed\n" + "".join(f"sensor.voc,{at[-2]}.5,{at}\n" for at in stamps),
+        "plx.txt": "LABEL,Time,MQ2,MQ3\n" + "".join(f"DATA,TIME,{n * n},{n}.5\n" for n in range(8)),
         "sheet.csv": "file,start,end,label\nlog.csv,2,6,tea\nlog.csv,00:00:07,11,rum\n",
     }
 
@@ -83,7 +97,7 @@ def damaged(data, rng):
     return data
 
 
-@pytest.mark.parametrize("sample", range(16))
+@pytest.mark.parametrize("sample", range(28))
 def test_damaged_files(sample, write, log):
     name, content = list(samples(log).items())[sample]
     content, readable = content.encode() if isinstance(content, str) else content, 0

@@ -32,7 +32,8 @@ class _Readings:
         coded = cells.fill_null("").dictionary_encode()
         text = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(coded.dictionary, "NFKC")), " \t\r\n;")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
-        text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
+        for _ in range(2):  # one pass takes only every other mark of `3 695 014`
+            text = pc.replace_substring_regex(text, r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")
         ending = pc.struct_field(pc.extract_regex(text, rf"\d ?(?P<unit>{known_units})$"), "unit").fill_null("")
         text = pc.replace_substring_regex(text, rf"(\d) ?(?:{known_units})$", r"\1")
         point, comma = _read(text, ".", ","), _read(text, ",", ".")

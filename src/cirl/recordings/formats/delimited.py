@@ -20,11 +20,13 @@ from cirl.recordings.formats.text.dialect import (
     unquoted,
     unwrapped,
 )
-from cirl.recordings.formats.text.header import find_header, is_value
+from cirl.recordings.formats.text.header import find_header, is_value, may_be_a_title
 from cirl.recordings.formats.text.named_values import named_values_as_rows
 
-# What Arduino's monitor and terminal programs put before each line. Lines arrive in bursts, so it is a poor clock.
-_ARRIVAL = re.compile(r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[\d .]*\] )", re.MULTILINE)
+# What Arduino's monitor, terminals and ESP-IDF put before each line. Lines arrive in bursts, so it is a poor clock.
+_ARRIVAL = re.compile(
+    r"^(?:\d\d:\d\d:\d\d\.\d{3} -> |\[[\w /.-]*\d\d:\d\d:\d\d[\d .]*\] |[IWED] \(\d+\) [\w.-]+: )", re.MULTILINE
+)
 # A spreadsheet that expected another separator has saved each line as one cell.
 _QUOTED_WHOLE = re.compile(r'(?:"(?=[^"\n]*[,;])[^"\n]*";*\n){3}')
 
@@ -58,6 +60,12 @@ def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[
     if header.short and not known:
         question = "the rows hold more values than the header has names. Mend it, or give the right --separator."
         notes.doubt(source.name, question, "the names belong to the first columns")
+    if not (known or settings.columns or settings.channels) and may_be_a_title(header):
+        question = (
+            f"'{' '.join(header.names)}' may be a title, and not the columns' names. "
+            "Name the columns with --columns, or the sensors among these with --channels."
+        )
+        notes.doubt(source.name, question, "they are names")
     source.metadata = header.metadata | source.metadata
     notes.add("above-header", "Rows of numbers above the header were left out", [source.name], "row", header.skipped)
     rows = without_cut_off_end(source, text[len(header.text) :], header.separator, notes)

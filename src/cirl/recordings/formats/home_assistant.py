@@ -14,7 +14,7 @@ def read(file: InputFile) -> list[Table]:
         if file.text.lstrip().startswith("["):  # only an entity's first state need name it
             rows = pd.DataFrame([{"entity_id": run[0]["entity_id"]} | row for run in parse_json(file) for row in run])
         else:
-            rows = text_frame(file.source, file.text, "entity_id", file.notes)
+            rows = text_frame(file.source, file.text, ["entity_id", "state", "last_changed"], file.notes)
         readings = pd.DataFrame(
             {
                 "seconds": seconds_since_1970(rows["last_changed"]),

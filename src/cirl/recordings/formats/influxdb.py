@@ -23,7 +23,7 @@ _PAIR = re.compile(r'(?:^|,)((?:[^,=\\]|\\.)+)=("(?:[^"\\]|\\.)*"|(?:[^,\\]|\\.)
 def read(file: InputFile) -> list[Table]:
     """Each field is a column. Tags that tell apart two series of one field, such as `device`, part the recordings."""
     with unreadable_as(file.name, "an InfluxDB export"):
-        points = (_flux_points if re.search(r"\b_time\b", file.text[:20_000]) else _line_points)(file)
+        points = (_flux_points if re.search(r"(?i)\b_time\b", file.text[:20_000]) else _line_points)(file)
         points = points.reset_index(drop=True).fillna(dict.fromkeys(points.columns.drop("seconds"), ""))
         tags = [name for name in points if name not in _POINT]
         labels = [name for name in tags if kind_of(name) == "label"]
@@ -56,10 +56,12 @@ def _column_names(points: pd.DataFrame, naming_tags: list[str]) -> pd.Series:
 def _flux_points(file: InputFile) -> pd.DataFrame:
     """Each of a query's tables may have a header of its own."""
     lines = file.text.split("\n")
-    starts = [at for at, line in enumerate(lines) if "_time" in line and not line.startswith("#")]
+    starts = [at for at, line in enumerate(lines) if re.search(r"(?i)\b_time\b", line) and not line.startswith("#")]
     frames = []
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
-        rows = text_frame(file.source, "\n".join(lines[start:stop]), "_time", file.notes, start)
+        rows = text_frame(
+            file.source, "\n".join(lines[start:stop]), ["_time", *_POINT[1:], *_OF_THE_QUERY], file.notes, start
+        )
         rows = rows.drop(columns=_OF_THE_QUERY, errors="ignore")
         rows = rows.assign(seconds=seconds_since_1970(rows.pop("_time")), _measurement=rows.get("_measurement", ""))
         if "_value" not in rows:  # pivoted, with a column a field

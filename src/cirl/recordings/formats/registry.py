@@ -18,13 +18,18 @@ class Format(NamedTuple):
     """A regular expression that is found near the start of a text file."""
 
 
+def _line_with(*names: str) -> str:
+    """A signature for a header, near the top, that has all these names in any order and case."""
+    return r"(?i)\A(?:.*\n){,30}?(?![^{\n]*\{)" + "".join(f"(?=.*{name})" for name in names)
+
+
 # The first that fits is taken. Content comes before the suffix, since names such as `.XLS` and `.txt` often mislead.
 FORMATS = (
     Format("parquet", (".parquet", ".pq"), magic=rb"PAR1"),
     Format("numpy_arrays", (".npz", ".npy"), magic=rb"(?s)\x93NUMPY|PK\x03\x04.{,296}\.npy"),
     Format("matlab", (".mat",), magic=rb"MATLAB \d\.\d MAT-file"),
     Format("workbook", magic=rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    Format("edge_impulse", (".cbor",), rb"(?s)[\xa1-\xbf].{,2000}gpayload", r'\A\s*\{(?s:.*)"interval_ms"'),
+    Format("edge_impulse", (".cbor",), rb"(?s)[\xa1-\xbf].{,2000}gpayload", r'"payload"\s*:(?s:.*)"interval_ms"'),
     Format("bosch", (".bmerawdata",), signature=r'"rawDataBody"'),
     Format("bosch", (".bmespecimen",), signature=r'"specimenData"'),
     Format("labview", signature=r"""\A[\s"]*LabVIEW Measurement"""),
@@ -33,16 +38,15 @@ FORMATS = (
     Format("ts", (".ts",), signature=r"(?i)\A(?:\s|[#%].*\n)*@problemName\s"),
     Format("libsvm", (".libsvm", ".svm"), signature=r"\A\s*[-+\d.]+(?:;[\d.]*)?(?:\s+\d+:[-+.\de]+){2}\s"),
     Format("libsvm", signature=r' 1:(?<=[\d"] 1:)[-+.\de]+ 2:[-+.\de]+ 3:'),  # below a title
-    Format("home_assistant", signature=r"\A(?:.*\n){,5}?(?=.*entity_id)(?=.*\bstate\b)[^{\n]*last_changed"),
+    Format("home_assistant", signature=_line_with("entity.id", r"\bstate\b", "last.changed")),
     Format("home_assistant", signature=r'\A\s*\[\s*\[\s*\{(?s:.*)"last_changed"'),
-    Format("influxdb", signature=r"result\W+table\W.{,1000}\b_time\b"),
-    Format("influxdb", signature=r"\A(?:.*\n){,5}?(?=.*\b_time\b)(?=.*\b_value\b)"),
+    Format("influxdb", signature=_line_with(r"\b_time\b", r"\b(_value|_measurement|result\W+table)\b")),
     Format("influxdb", (".lp",), signature=r"\A(?:\s|#.*\n|CREATE .*\n)*[^\s=,]\S* [^\s=]+=\S+ \d{10,19}\n"),
     Format("plx_daq", signature=r"LABEL,(?s:.*)\bDATA,"),
     Format("thingspeak", signature=r'\A\s*\{(?s:.*)"feeds"'),
     Format("json_records", (".json",), signature=r'\A\s*(\{\s*["}]|\[\s*[\[{\]]|\[[-\d\s.,e]*\]\s*(\n|$))'),
     Format("json_records", (".jsonl", ".ndjson"), signature=r'\n\{".*\}\s*\n\{".*\}\s*\n\{"'),  # after a greeting
-    Format("bme68x_library", signature=r"Gas resistance ?\([Oo]hm\)\W+Status"),
+    Format("bme68x_library", signature=_line_with("gas.resistance", "status")),
     Format("cyranose", signature=r"\A(?s:.{,300})Cyranose"),
     # Instruments also write plain text under a workbook's name.
     Format("delimited", (".csv", ".tsv", ".txt", ".dat", ".log", ".lvm", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),

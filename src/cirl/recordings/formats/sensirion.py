@@ -13,10 +13,10 @@ _SIGNALS = {"T": "Temperature", "P": "Pressure", "F": "Flow"}
 
 
 def read(file: InputFile) -> list[Table]:
-    if "Epoch_UTC" not in file.text:
+    if "epoch_utc" not in file.text[:100_000].lower():
         raise CirlError(f"{file.name}: has no Epoch_UTC, so it is not Sensirion's. Save other .edf files as CSV.")
     with unreadable_as(file.name, "Sensirion's EDF"):
-        rows = text_frame(file.source, file.text, "Epoch_UTC", file.notes)
+        rows = text_frame(file.source, file.text, ["Epoch_UTC", "Local_Date_Time"], file.notes)
         rows = rows.drop(columns="Local_Date_Time", errors="ignore").rename(columns=_spelt_out)
         rows["seconds"] = pd.to_numeric(rows.pop("Epoch_UTC").str.replace(",", "."), errors="coerce")
         readings = rows.melt("seconds", var_name="name").query("value != ''")

@@ -12,7 +12,7 @@ from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
 from cirl.recordings.scans.columns import BOSCH_STEPS, ScanColumns, has_readings, scan_columns, with_names
-from cirl.recordings.scans.labels import TAG, with_labels
+from cirl.recordings.scans.labels import TAG, with_labels, with_tag_named
 from cirl.recordings.scans.profiles import Profiles
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.table import Column, Table, ranges
@@ -55,7 +55,7 @@ def find_scans(tables: list[Table], settings: ReadingSettings, notes: Notes) -> 
     sought = trained or not (settings.learned or cut_otherwise or settings.recording not in (None, "none"))
     named = [with_names(table, settings, notes) if sought else table for table in tables]
     found = [scan_columns(each, settings) if sought or each.heater_profiles is not None else None for each in named]
-    logs = [(table, columns) for table, columns in zip(named, found, strict=True) if columns]
+    logs = [(with_tag_named(table), columns) for table, columns in zip(named, found, strict=True) if columns]
     others = [
         source.name for table, columns in zip(named, found, strict=True) if not columns for source in table.sources
     ]

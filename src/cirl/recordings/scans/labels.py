@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from cirl.recordings.cells.names import pair
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.input_file import read_bytes, unreadable_as
 from cirl.recordings.notes import Notes
@@ -37,6 +38,12 @@ def with_labels(logs: list[Table], scans: list[Table], notes: Notes) -> list[Tab
         return replace(table, columns=columns | {"label": Column.of_texts(pa.concat_arrays(cells))})
 
     return [labelled(table) if _is_tagged(table) else table for table in scans]
+
+
+def with_tag_named(table: Table) -> Table:
+    """The table with its column of tags under Bosch's key, however it was spelt."""
+    spelt = pair([TAG], table.columns).get(TAG, TAG)
+    return table if spelt == TAG else table.renamed([TAG if name == spelt else name for name in table.columns])
 
 
 def _is_tagged(table: Table) -> bool:

@@ -121,3 +121,26 @@ def test_losing_most_rows_stops_the_command():
 def test_named_values_on_lines_of_their_own_stay_in_their_rows():
     text = rows("MQ2: {}\nMQ3: {}\nRH: {}") * 20
     np.testing.assert_array_equal(read_text(text).X[0], np.tile(VALUES.T[:2], 20))
+
+
+@pytest.mark.parametrize(
+    ("top", "form"),
+    [
+        ("rst:0x1 (RESET),boot:0x13\nclk:0x00,q:0x00,d:0x00,cs:0x00\nload:0x3fff0030,len:1344\n", "{},{},{}"),
+        ("", "{},{},{}\nSent packet {n} to 10.0.0.5:1883 in 12 ms, rssi -60, 3 retries"),
+        ("MQ2\tMQ3\tRH\nReading\tsensors\tnow\n", "{}\t{}\t{}"),
+        ("MQ2,MQ3,note\n", "{},{},the door is open and it is cold"),
+        ("when,MQ2,MQ3\n", "4 Mar 2024 10:{n:02},{},{}"),
+        ("", "I ({n}000) nose: mq2={} mq3={} rh={}"),
+    ],
+)
+def test_words_around_the_numbers_cost_no_value(top, form):
+    recordings = read_text(top + rows(form), predicting=True)
+    np.testing.assert_array_equal(recordings.X[0][:2], VALUES.T[:2])
+
+
+def test_a_title_with_a_word_for_each_column_stops_the_command():
+    text = "Electronic Nose Logger\n" + rows("{} {} {}")
+    with pytest.raises(CirlError, match="may be a title"):
+        read_text(text)
+    assert read_text(text, columns="MQ2,MQ3,RH").channels == ("MQ2", "MQ3")

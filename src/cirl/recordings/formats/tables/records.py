@@ -12,7 +12,7 @@ from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.table import unnamed
 
 Row = dict[str, Any]
-_NOT_JSON = re.compile(r"""("(?:[^"\\\n]|\\.)*")|\b(True|False)\b|-?\b(?i:nan|inf|ovf|none)\b""")
+_NOT_JSON = re.compile(r"""("(?:[^"\\\n]|\\.)*")|\b(True|False)\b|(,(?=\s*[]}]))|-?\b(?i:nan|inf|ovf|none)\b""")
 _NAMES = ("columns", "channels", "sensors", "names", "fields", "header")
 # Keys that only wrap others, so that `{"sensors": {"mq2": 1}}` matches a column called `mq2`.
 _WRAPPERS = {"data", "values", "value", "sensors", "readings", "payload", "meta", "metadata", "env", "environment"}
@@ -23,7 +23,9 @@ def lenient_json(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        return json.loads(_NOT_JSON.sub(lambda found: found[1] or (found[2] or "null").lower(), text))
+        return json.loads(
+            _NOT_JSON.sub(lambda found: "" if found[3] else found[1] or (found[2] or "null").lower(), text)
+        )
 
 
 def too_deep(name: str) -> CirlError:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cirl.recordings.cells.names import key, select
+from cirl.recordings.cells.names import distinct, key, pair, select
 from cirl.recordings.cells.numerals import as_columns, matches
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.text.damage import valid_rows
@@ -174,13 +174,15 @@ def _remark(source: Source, line: int, text: str, separator: str, header: Header
     return False
 
 
-def text_frame(source: Source, text: str, column: str, notes: Notes, lines_above: int = 0) -> pd.DataFrame:
-    """For formats with fixed names: the cells, as text, below the line that names this column."""
+def text_frame(source: Source, text: str, known: Sequence[str], notes: Notes, lines_above: int = 0) -> pd.DataFrame:
+    """For formats with `known` names: the cells, as text, below the line that has the first of them."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), lines_above + 1) if line.strip(' ",;\t')]
     lines = [(number, line) for number, line in lines if not line.lstrip('"').startswith("#")]
-    start = next(at for at, (_, line) in enumerate(lines) if column in line)
+    start = next(at for at, (_, line) in enumerate(lines) if key(known[0]) in key(line[:2000]))
     separator = max("\t,;|", key=lines[start][1].count) if re.search("[\t,;|]", lines[start][1]) else " "
     names = cells_of(lines[start][1], separator)
+    spelt = {theirs: ours for ours, theirs in pair(known, names).items()}
+    names = distinct(spelt.get(name, name) for name in names)
     rows = {number: cells_of(line, separator) for number, line in lines[start + 1 :]}
     notes.damaged(f"{source.name} line {number}" for number, cells in rows.items() if len(cells) != len(names))
     return pd.DataFrame([cells for cells in rows.values() if len(cells) == len(names)], columns=names, dtype=str)

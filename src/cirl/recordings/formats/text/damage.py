@@ -32,7 +32,7 @@ def _worded(table: Table) -> np.ndarray:
         return np.zeros(len(table), bool)
     filled = np.sum([~np.isnan(column.numbers) for column in columns], axis=0)
     # Where messages outnumber the rows, only the fullest rows show which columns hold numbers.
-    fullest = filled >= max(filled.max(), np.median(filled) + 2)
+    fullest = filled >= max(filled.max(), np.quantile(filled, 0.25) + 2)
     numeric = [each for each in columns if each.is_numeric or (fullest.sum() > 2 and not each.worded[fullest].any())]
     if not numeric:
         return np.zeros(len(table), bool)

@@ -19,6 +19,7 @@ WRAPPED = re.compile(
 )
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.:/-]*(?:[eE][-+]?\d+)?")
 _WORD_BEFORE_WORD = re.compile(r"[^\W\d]{2}[:.!]? [^\W\d](?!\w*\d)")
+_SPACED_WORD = re.compile(r"[\w:] [^\W\d]{2,}\b")
 _STRETCH, _SAMPLED_CHARACTERS = 16, 2**22
 # CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
 _SIMPLIFICATIONS = [
@@ -51,7 +52,8 @@ def sample_lines(text: str) -> list[str]:
 def line_kind(line: str) -> tuple[bool, int]:
     """Whether a line is prose, such as a status message, and how many numbers it holds."""
     count = len(_NUMBER.findall(line, 0, 600))
-    return len(_WORD_BEFORE_WORD.findall(line, 0, 600)) >= count or (count == 1 and line[:1].isalpha()), count
+    sentence = line[:1].isalpha() and (count == 1 or len(_SPACED_WORD.findall(line, 0, 600)) > 2)
+    return sentence or len(_WORD_BEFORE_WORD.findall(line, 0, 600)) >= count, count
 
 
 def likely_rows(lines: list[str]) -> list[str]:
@@ -86,7 +88,7 @@ def _sniff(sample: str) -> str:
     for mark in "\t;|":
         if all(mark in row.strip(mark) and all(cell.count(",") < 2 for cell in row.split(mark)) for row in rows):
             return mark
-    if all(row.count(",") > len(re.findall(r"[ \t;|]", row)) for row in rows):
+    if all(re.search(r"(^|,) ?[1.]+(,|$)", row) and "," in row and not re.search(r"[\t;|].", row) for row in rows):
         return ","
     from clevercsv import Detector
 

@@ -21,10 +21,11 @@ _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 # What a board prints as it starts, which may happen to have as many words as the rows have cells.
 _MESSAGE = re.compile(
-    r"(?i)[!…]|[=~*-]{3}|\d:\d\d:\d\d|\.\.\."
+    r"(?i)[!…]|[:=] ?0x|[=~*-]{3}|\d:\d\d:\d\d|\.\.\."
     r"|\b(ready|ok|done|found|hello|welcome|please|wait\w*|start(ing|ed)|warming|warm ?up|booting"
     r"|init\w*(ed|ing)|connect(ed|ing)|calibrating|preheating|complete)\b"
 )
+_TITLE = re.compile(r"(?i)\b(nose|logger|test|demo|example|firmware|sketch|monitor|version)\b(?!\W?\d)")
 _MOST_METADATA = 100
 
 
@@ -153,12 +154,17 @@ def _header_among(
         if separator == " " or re.match(COMMENT, line[0]):
             fits = len(cells) == width
         else:
-            fits = len(cells) >= width or (len(cells) > 1 and line is above[-1][0])
+            fits = width <= len(cells) or (len(cells) > 1 and line is above[-1][0])
         named = [cells[at] for at in numeric if at < len(cells) and cells[at]]
         enough = 2 * len(named) > len(numeric) or (len(named) == 1 and width <= 2) or 1 < len(named) == len(cells)
         numbered = kind_of(cells[0]) == "time" and len(cells) == width and all(map(str.isdecimal, cells[1:]))
         worded = 2 * sum(map(_is_word, named)) > len(named)
-        return fits and enough and (worded or numbered or _counts_up(cells) or _are_settings(cells, row))
+        return (
+            fits
+            and _filled(cells) <= 2 * len(row)
+            and enough
+            and (worded or numbered or _counts_up(cells) or _are_settings(cells, row))
+        )
 
     candidates = [at for at, (line, cells) in enumerate(above) if names_columns(line, cells)]
     plain = [at for at in candidates if not re.match(COMMENT, above[at][0][0])]
@@ -166,8 +172,14 @@ def _header_among(
         return None
     at = (plain or candidates)[-1]
     known = {each: sum(kind_of(cell) is not None for cell in above[each][1] if cell) for each in plain[-20:]}
-    if not known.get(at) and at - 1 not in candidates and any(known.values()):  # a message below the header
-        at = max(known, key=lambda each: (known[each], each))
+    best = max(known, key=lambda each: (known[each], each), default=at)
+    if (
+        at in known
+        and known[best] > 2 * known[at]
+        and all(above[best][1])
+        and not _are_units(above[at][1], above[best][1])
+    ):
+        return above[best]  # the later line is a message
     line, cells = above[at]
     if at - 1 in candidates and _are_units(cells, above[at - 1][1]):
         both = zip_longest(above[at - 1][1], cells, fillvalue="")
@@ -183,6 +195,18 @@ def _is_message(line: str, cells: list[str], separator: str) -> bool:
     unknown = [cell for cell in cells if cell and (kind_of(cell) is None or len(cell.split()) > 2)]
     few_known = 2 * len(unknown) >= len(cells) or separator == " "
     return few_known and any(map(_MESSAGE.search, [*unknown, line.strip()[-3:]]))
+
+
+def may_be_a_title(header: Header) -> bool:
+    """Whether a header reads as a title that happens to have a word for each column."""
+    unknown = [name for name in header.names if kind_of(name) is None]
+    words = (
+        header.separator == " "
+        and len(unknown) == len(header.names)
+        and all(len(n) > 3 and n.isalpha() for n in unknown)
+    )
+    titled = 2 * len(unknown) >= len(header.names) and any(map(_TITLE.search, unknown))
+    return header.headed and len(header.names) > 1 and (words or titled)
 
 
 def _or_left(left: str, cell: str) -> str:
@@ -241,7 +265,8 @@ def _aligned(line: str, cells: list[str], columns: list[tuple[str, ...]], separa
 
 def _are_known_names(line: re.Match[str], cells: list[str], width: int) -> bool:
     fits = len(cells) == width and all(map(_is_word, cells)) and not re.match(COMMENT, line[0])
-    return fits and 2 * sum(kind_of(cell) is not None for cell in cells) > width
+    short = all(len(cell.split()) < 5 for cell in cells)
+    return fits and short and 2 * sum(kind_of(cell) is not None for cell in cells) > width
 
 
 def _without_junk(names: list[str]) -> list[str]:

@@ -8,6 +8,9 @@ from cirl.recordings.formats.tables.readings import seconds_since_1970, table_of
 from cirl.recordings.formats.text.body import text_frame
 from cirl.recordings.table import Table
 
+# The entity's domain, and the break in `living_room_co2`, where the word "room" would make the column a place.
+_NOT_IN_NAMES = r"^(?:sensor|input_\w+)\.|_(?=room_)"
+
 
 def read(file: InputFile) -> list[Table]:
     with unreadable_as(file.name, "Home Assistant's history"):
@@ -18,7 +21,7 @@ def read(file: InputFile) -> list[Table]:
         readings = pd.DataFrame(
             {
                 "seconds": seconds_since_1970(rows["last_changed"]),
-                "name": rows["entity_id"].str.replace(r"^(sensor|input_\w+)\.", "", regex=True),
+                "name": rows["entity_id"].str.replace(_NOT_IN_NAMES, "", regex=True),
                 "value": rows["state"].replace(["unavailable", "unknown"], ""),
             }
         )

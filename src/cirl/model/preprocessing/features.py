@@ -20,7 +20,7 @@ _MAGNITUDES = ("windows", "extremes")
 _DYNAMICS = ("slopes", "slope extremes", "roughness", "change")
 _RATIOS = ("contrasts", "ratios", "differences")
 RANKED_SETS = {
-    "all": _MAGNITUDES + _DYNAMICS + _RATIOS,
+    "all": _MAGNITUDES + _DYNAMICS + _RATIOS + ("products",),
     "magnitudes": _MAGNITUDES,
     "dynamics": (*_DYNAMICS, "profile"),
     "ratios": _RATIOS,
@@ -66,6 +66,7 @@ class Summariser(Part):
         deviation = xp.sqrt(xp.mean((rows - mean) ** 2, axis=1, keepdims=True) + 1e-6)
         by_channel = xp.reshape(windows, (-1, channels, windows.shape[1]))
         thirds = xp.reshape(_means(rows, 3), (-1, channels, min(3, length)))
+        one, other = thirds[:, self.pairs[0]], thirds[:, self.pairs[1]]
         ranked = {
             "windows": windows,
             "extremes": xp.concat(extremes(rows), axis=1),
@@ -74,8 +75,9 @@ class Summariser(Part):
             "roughness": xp.abs(slope) @ span_means(slope.shape[1], 1, 2, 4),
             "change": windows - xp.mean(rows[:, : self.start], axis=1, keepdims=True),
             "contrasts": by_channel - xp.mean(by_channel, axis=1, keepdims=True),
-            "ratios": self._between_pairs(thirds * self.spread),
-            "differences": self._between_pairs(thirds),
+            "ratios": one * self.spread[self.pairs[0]] - other * self.spread[self.pairs[1]],
+            "differences": one - other,
+            "products": one * other,  # humidity changes a sensor's gain as well as its level
             "profile": xp.concat([(windows - mean) / deviation, deviation], axis=1),
         }
         linear = {
@@ -84,13 +86,11 @@ class Summariser(Part):
             "shape": projections[:, self.courses.shape[1] // 2 :][:, :1],
             "further shapes": projections[:, self.courses.shape[1] // 2 + 1 :],
         }
-        first, second = (
-            {name: xp.reshape(values, (len(bins), -1)) for name, values in kinds.items()} for kinds in (ranked, linear)
-        )
-        return first, second
+        return _by_recording(ranked, len(bins)), _by_recording(linear, len(bins))
 
-    def _between_pairs(self, values: Array) -> Array:
-        return values[:, self.pairs[0]] - values[:, self.pairs[1]]
+
+def _by_recording(kinds: dict[str, Array], batch: int) -> dict[str, Array]:
+    return {name: values.reshape(batch, -1) for name, values in kinds.items()}
 
 
 def _means(rows: Array, spans: int) -> Array:

@@ -20,7 +20,7 @@ warnings.simplefilter("ignore")
 
 def fitted(train, seed=0, kind=CIRLClassifier, **settings):
     model = kind(baseline=train.baseline, random_state=seed, **settings)
-    return model.fit(train.X, train.y, train.confounder, train.groups)
+    return model.fit(train.X, train.y, confounder=train.confounder, groups=train.groups)
 
 
 def ours(**settings):

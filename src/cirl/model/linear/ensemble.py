@@ -16,7 +16,7 @@ from cirl.model.training_set import TrainingSet
 
 _RANKED_SHRINKAGE = 1.5  # for the set of all ranked features, and in proportion to its width for a part of it
 _LINEAR_SHRINKAGES = (0.003, 0.03, 0.3)
-_PART_PRIOR, _LINEAR_PRIOR = 0.3, 0.1  # a set's weight before any evidence, against 1 for all ranked features
+_PART_PRIOR = 0.3  # before any evidence, against 1 for all ranked features; a linear set, being a part of a part, less
 _MOST_JUDGED = 800  # recordings a fold
 _MOST_EVIDENCE = 25  # groups; past this the weights get no sharper
 
@@ -103,7 +103,7 @@ def fit_ensemble(
 def _plan(name: str, width: float, settings: Settings) -> tuple[float, float, list[float]]:
     """A feature set's prior weight, the weight of its adversary, and its shrinkages."""
     if name in LINEAR_SETS:
-        return _LINEAR_PRIOR, settings.adversary_strength, [settings.shrinkage * each for each in _LINEAR_SHRINKAGES]
+        return _PART_PRIOR**2, settings.adversary_strength, [settings.shrinkage * each for each in _LINEAR_SHRINKAGES]
     # Ranks cannot cancel water, so pressing them harder than one plain swap does only costs signal.
     prior = 1.0 if name == "all" else _PART_PRIOR
     return prior, min(settings.adversary_strength, 1.0), [settings.shrinkage * _RANKED_SHRINKAGE * width]

@@ -39,9 +39,9 @@ class OnsetAligner(Part):
         absolute = scaler.gain * (1 - divides) / np.abs(scaler.typical)
         aligner = cls(0, 0, reach, max(2, scaler.baseline - reach), scaler.gain * divides, absolute)
         early, median, late = np.quantile(in_chunks(aligner.onsets, raw), [0.1, 0.5, 0.9], method="lower").tolist()
-        if late - early > reach or median < max(reach, aligner.lead) * (not scaler.baseline):
+        if late - early > reach:
             return None
-        return replace(aligner, onset=median, earliest=-min(reach, (scaler.baseline or median) - 1))
+        return replace(aligner, onset=median, earliest=-min(reach, max(0, (scaler.baseline or median) - 1)))
 
     def __call__(self, raw: Array) -> Array:
         """Steps that a shift brings in from beyond either end are missing."""

@@ -80,3 +80,18 @@ def test_new_data_may_lack_a_class_or_bring_one(labels, accuracy, trained, tmp_p
 def test_labels_that_the_model_never_met_are_a_mistake(trained, tmp_path):
     with pytest.raises(cirl.CirlError, match="the model knows coffee, tea"):
         scored(trained[0], record(tmp_path / "new", 4, ("rum",)))
+
+
+def test_answers_can_be_joined_back(trained, tmp_path):
+    new = record(tmp_path / "new", 5)
+    options = ["--manifest", new.with_suffix(".csv"), "--group", "cup", "--out", tmp_path / "answers.csv"]
+    assert main(["predict", *map(str, [trained[0], new, *options])]) == 0
+    table = pd.read_csv(tmp_path / "answers.csv")
+    assert list(table)[:5] == ["recording", "prediction", "status", "p_coffee", "p_tea"]
+    first = table.iloc[0]
+    assert list(first[["label", "group", "time", "status (2)"]]) == [
+        "coffee",
+        "'=cup 0",
+        "2025-03-06 09:00:00",
+        "fresh",
+    ]

@@ -143,3 +143,27 @@ def test_in_a_browser_at_phone_and_desk_widths(hostile, fifty, tmp_path):
         assert all(view["pictures"])
         assert view["score"] < 800
         assert name in view["text"]
+
+
+def test_each_picture_and_table_lies_beside_the_page(hostile):
+    pictures = {"".join(ElementTree.parse(file).getroot().itertext()) for file in hostile.glob("figures/*.svg")}
+    assert pictures == set(drawn(hostile).values())
+    assert {"Principal components", "Linear discriminants", "Learning curve", "Score against sensors"} <= set(
+        drawn(hostile)
+    )
+    results = json.loads((hostile / "results.json").read_text())
+    assert pd.read_csv(hostile / "tables/scores.csv")["macro_f1"][0] == pytest.approx(results["score"]["macro_f1"])
+    assert len(pd.read_csv(hostile / "tables/pca-loadings.csv")) == 4
+    assert f"macro F1 was {results['score']['macro_f1']:.2f}" in (hostile / "methods.txt").read_text()
+
+
+def test_a_new_report_removes_stale_figures_and_spares_the_users_own(hostile, tmp_path):
+    folder, made = shutil.copytree(hostile, tmp_path / "copy"), small("peppermint", 10)
+    evaluation = cirl.evaluate(replace(made, confounders=made.confounders[[]]), folds=2)
+    (folder / "figures/mine.svg").write_text("mine")
+    cirl.write_report(evaluation, folder)
+    assert not (folder / "figures/scores-under-a-shift.svg").exists()
+    assert (folder / "figures/mine.svg").read_text() == "mine"
+    (folder / "methods.txt").write_text("adapted")
+    with pytest.raises(cirl.CirlError, match="would be lost"):
+        cirl.write_report(evaluation, folder)

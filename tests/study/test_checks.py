@@ -95,3 +95,29 @@ def test_classes_that_no_fold_can_learn_do_not_clear_the_controls(make, stand_in
     made = make(groups=4, classes=4, pure=True, leaky_ambient=2)
     checks = check(made, stand_in(), ["baseline-predicts-label", "fails-under-shift"])
     assert [found["status"] for found in checks.values()] == ["raised", "not run"]
+
+
+@pytest.mark.parametrize(("signal", "drift", "allows"), [(4, 0, "caution"), (0, 8, "unsound")])
+def test_the_same_order_in_every_log_is_forgiven_only_for_an_abrupt_change(
+    signal, drift, allows, make, stand_in, check
+):
+    made = make(groups=6, logs=True, signal=signal)
+    X = [x + drift * (row % 20) / 20 * (np.arange(10) >= 4) for row, x in enumerate(made.X)]
+    found = check(replace(made, X=X), stand_in(), ["label-tied-to-time"])["label-tied-to-time"]
+    assert (found["status"], found["allows"]) == ("raised", allows)
+
+
+def test_a_large_fall_under_a_shift_is_never_shown_as_passed(make, stand_in, check):
+    found = [
+        check(make(seed, n=60, signal=1), stand_in(), ["fails-under-shift"])["fails-under-shift"] for seed in range(12)
+    ]
+    large = [one for one in found if max(shift["model"]["fall"] for shift in one["figures"]["shifts"].values()) >= 0.1]
+    assert any(one["figures"]["p"] > 0.05 for one in large)
+    assert "passed" not in {one["status"] for one in large}
+
+
+def test_replicates_of_samples_that_no_option_names_are_found(make, stand_in, check):
+    made = make(groups=12, pure=True, signal=0, by_session=3, sensors=12)
+    made = replace(made, about=made.about.rename(columns={"group": "flask"}))
+    found = check(made, stand_in(), ["covariate-predicts-label"])["covariate-predicts-label"]
+    assert (found["allows"], found["next_step"]) == ("unsound", "Add --group flask.")

@@ -93,3 +93,20 @@ def test_forward_trains_on_the_past_alone(columns, make):
 def test_an_impossible_split_names_the_mend(settings, mend, make):
     with pytest.raises(CirlError, match=mend):
         make_splits(make(), **settings)
+
+
+@given(st.integers(0, 999), st.booleans())
+def test_two_groupings_both_stay_whole_whether_nested_or_crossed(make, seed, nested):
+    rng = np.random.default_rng(seed)
+    subject = rng.integers(20, size=120)
+    day = subject // 3 if nested else rng.integers(6, size=120)
+    made = replace(with_columns(make(), group=subject, subject=subject, day=day), reading={"group": ["subject", "day"]})
+    splits = make_splits(made, seed=seed)
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(120))
+    assert not any(straddlers(column, split) for column in (subject, day) for split in splits)
+
+
+def test_a_run_of_one_label_stays_whole_where_the_label_recurs(make):
+    run = np.arange(120) // 20
+    made = with_columns(make(), source="log", label=run % 3)
+    assert not any(straddlers(run, split) for split in make_splits(made))

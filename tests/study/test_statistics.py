@@ -11,7 +11,7 @@ from cirl.study import metrics
 from cirl.study.checks.permutations import conditional_shuffles
 from cirl.study.intervals import jackknife, share_interval
 from cirl.study.paired import holm, paired_test
-from cirl.study.probes import label_basis, probe_score
+from cirl.study.probes import probe_score, smooth_basis
 from cirl.study.splits import partition_splits
 
 
@@ -88,7 +88,7 @@ def test_conditional_shuffles_keep_the_tie_to_the_label_and_break_others():
     rng = np.random.default_rng(0)
     y, own = rng.uniform(-2, 2, 200), rng.normal(0, 0.4, 200)
     confounder = y**2 + own
-    orders = conditional_shuffles(confounder[:, None], label_basis(y, True), False, rng)
+    orders = conditional_shuffles(confounder[:, None], smooth_basis(y), False, rng)
     assert (np.sort(orders) == np.arange(200)).all()
     with_label = np.corrcoef(y**2, confounder[orders])[0, 1:]
     with_own = np.corrcoef(own, confounder[orders] - y**2)[0, 1:]

@@ -30,7 +30,7 @@ def score(
     specificity
         With two classes, give the sensitivity at this specificity.
     positive
-        With two classes, the one to detect. By default the rarer.
+        With two classes, the one to detect. By default the model's, or the rarer in training.
     prevalence
         With two classes, give PPV and NPV for this share of positives. By default that in the recordings.
     """

@@ -140,8 +140,19 @@ def evaluate(
         raise CirlError(f"--seed cannot be {seed}. Give a whole number from 0 to {2**31 - 1}.")
     estimators = {"model": adapted(estimator)}
     dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=max(folds, 2))
-    stated = next((name for name in parameters_named(estimator, "positive").values() if isinstance(name, str)), None)
-    screening = Screening.of(dataset, specificity, stated if positive is None else positive, prevalence)
+    # scikit-learn's linear models have a `positive` too, which is True or False.
+    detects = {
+        key: name
+        for key, name in parameters_named(estimators["model"], "positive").items()
+        if not isinstance(name, bool)
+    }
+    screening = Screening.of(
+        dataset, specificity, next(iter(detects.values()), None) if positive is None else positive, prevalence
+    )
+    if len(dataset.classes) == 2:  # or the rarer class, which a threshold detects, could change from fold to fold
+        estimators["model"] = clone(estimators["model"]).set_params(
+            **dict.fromkeys(detects, dataset.classes[screening.positive])
+        )
     if any((invariance := parameters_named(estimators["model"], "invariant")).values()):
         estimators["plain"] = clone(estimators["model"]).set_params(**dict.fromkeys(invariance, False))
     split = split or default_scheme(dataset, folds)

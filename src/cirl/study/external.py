@@ -71,13 +71,15 @@ def score(
         )
     if strangers:
         notes.append(f"The model does not know {some(sorted(strangers), 5)}, so those recordings count as wrong.")
-    screening = Screening.of(dataset, specificity, positive or getattr(model, "positive", None), prevalence)
+    remembered = getattr(model, "provenance_", {})
+    if positive is None and len(dataset.classes) == 2:  # the class that the model's threshold detects
+        positive = remembered.get("rarer") if getattr(model, "positive", None) is None else model.positive
+    screening = Screening.of(dataset, specificity, positive, prevalence)
 
     test = PlannedFit("model", "held-out", Split(rows[:0], rows), explain=IMPORTANCE_SAMPLE)
     fits = _controls(dataset)
     fitted = [run_fit(FitContext(dataset, {}, 0), fit) for fit in fits]
     evidence = Evidence(dataset, [test, *fits], [_tested(model, dataset, test), *fitted], external=True)
-    remembered = getattr(model, "provenance_", None)
     overlap = provenance.seen_in_training(remembered, dataset.recordings) if remembered else None
     checks = [{"code": "seen-in-training", **seen_in_training(evidence, overlap)}]
     checks += [run_check(evidence, code) for code in CHECKS if code not in _NEED_REFITTING]

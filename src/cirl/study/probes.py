@@ -6,9 +6,9 @@ Two models' codes lie in different spaces, so a probe is fitted and tested on th
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.spatial.distance import cdist
 
+from cirl.model.confounders.response import label_basis
 from cirl.study.metrics import ratio
 
 _MOST_ROWS = 400
@@ -53,17 +53,12 @@ def probe_score(
     return ProbeScore(float(ratio(error, seen.var(0).mean())), float(1 - ratio(error, new.var(0).mean())))
 
 
-def label_basis(y: np.ndarray, regression: bool) -> np.ndarray:
-    """Columns that span what the label can explain: its classes, or smooth curves of a quantity."""
-    values, index = np.unique(y, return_inverse=True)
-    if not regression or len(values) <= min(8, len(y) // 4):
-        return np.eye(len(values))[index]
-    degree = 3 if len(y) >= 20 else 1
-    inner = np.unique(np.quantile(y, np.linspace(0, 1, np.clip(len(y) // 25, 2, 6))))
-    return BSpline.design_matrix(y, np.pad(inner, degree, "edge"), degree).toarray()
+def smooth_basis(values: np.ndarray) -> np.ndarray:
+    """Orthonormal curves of a quantity, with more bends where there are more recordings to pin them."""
+    return label_basis(ratio(values - values.mean(), values.std(), 0)[:, None], knots=min(len(values) // 25, 5))
 
 
 def residuals(values: np.ndarray, basis: np.ndarray, train: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """What is left of `values` once the label's share, as the `train` rows show it, is taken away."""
+    """What a basis leaves of `values`, by least squares on the `train` rows. It need not be orthonormal on those."""
     left = values - basis @ np.linalg.lstsq(basis[train], values[train], rcond=1e-6)[0]
     return np.where(np.abs(left) > 1e-9 * np.abs(values).max(0), left, 0)  # rounding error is not a remainder

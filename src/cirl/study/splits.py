@@ -4,9 +4,9 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from cirl.errors import CirlError
+from cirl.model.folds import bands, deal
 from cirl.recordings.recordings import Recordings
 from cirl.study.units import Units, crossed, members, numbered
 
@@ -78,29 +78,8 @@ def partition_splits(fold: np.ndarray) -> list[Split]:
 
 
 def strata_of(y: np.ndarray, regression: bool) -> np.ndarray:
-    """The class, or for a quantity one of up to five ranges that hold about as many recordings each."""
-    if not regression:
-        return numbered(y)
-    ranges = np.clip(len(y) // 10, 1, 5)
-    return np.unique((pd.Series(y).rank(method="min") - 1) * ranges // len(y), return_inverse=True)[1]
-
-
-def deal(unit: np.ndarray, strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """A fold for each recording, with units whole and each stratum spread as evenly as they allow.
-
-    scikit-learn's StratifiedGroupKFold sorts unequal groups into one order, so its repeats would be copies.
-    """
-    unit = numbered(unit)
-    share = np.zeros((unit.max() + 1, strata.max() + 1))
-    np.add.at(share, (unit, strata), 1)
-    folds = min(folds, len(share), max(2, int(share.sum(0).max())))
-    share /= np.maximum(share.sum(0), 1)
-    size = share.sum(1) * np.random.default_rng(seed).uniform(1, 1.5, len(share))
-    held, fold = np.zeros((folds, share.shape[1])), np.empty(len(share), int)
-    for chosen in np.argsort(-size):
-        fold[chosen] = np.argmin(held @ (share[chosen] + 1e-6 * share[chosen].sum()))
-        held[fold[chosen]] += share[chosen]
-    return fold[unit]
+    """The class, or the band in which a quantity lies."""
+    return bands(y) if regression else numbered(y)
 
 
 def _held_out(fold: np.ndarray, units: Units) -> list[tuple[np.ndarray, np.ndarray]]:

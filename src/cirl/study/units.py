@@ -11,14 +11,6 @@ from scipy.sparse.csgraph import connected_components
 from cirl.recordings.recordings import Recordings
 
 
-def group_columns(recordings: Recordings) -> pd.DataFrame:
-    """A column for each grouping, under its own name where that is known."""
-    named = recordings.reading.get("group") or "group"
-    if isinstance(named, str):
-        return recordings.about.filter(["group"]).rename(columns={"group": named})
-    return recordings.about[named]
-
-
 def numbered(values: object) -> np.ndarray:
     """0, 1, ... in order of first appearance; missing values count as one more value."""
     return pd.factorize(pd.Series(values), use_na_sentinel=False)[0]
@@ -67,9 +59,7 @@ class Units:
         position = when.groupby(log).rank(method="first", na_option="bottom").to_numpy(int) - 1
         whole = np.zeros(len(about), bool)
         classes = np.zeros(len(about), int) if classes is None else classes
-        given = [
-            numbered(column) for _, column in group_columns(recordings).items() if column.nunique(dropna=False) > 1
-        ]
+        given = [numbered(column) for _, column in recordings.group_columns.items() if column.nunique(dropna=False) > 1]
         group = reduce(joined, given or [log])
         if len(given) > 1 and np.bincount(group).max() > max(0.6 * len(group), *(np.bincount(g).max() for g in given)):
             return cls(given[0], "group", log, position, duplicate, whole, tuple(given[1:]))

@@ -26,7 +26,14 @@ def provenance(recordings: Recordings, earlier: dict[str, Any] | None = None) ->
     originals = recordings.take(~recordings.about["duplicate"].duplicated().to_numpy())
     prints = np.vstack([_stored(earlier or {}), _fingerprints(originals.X, steps)])
     groups = {*(earlier or {}).get("groups", ()), *_group_hashes(recordings)} - {""}
-    return {"steps": steps, "recordings": base64.b64encode(prints.tobytes()).decode(), "groups": sorted(groups)}
+    counts = recordings.about["label"].astype(str).value_counts().sort_index(ascending=False)
+    rarer = earlier.get("rarer") if earlier else counts.idxmin() if len(counts) == 2 else None
+    return {
+        "steps": steps,
+        "rarer": rarer,
+        "recordings": base64.b64encode(prints.tobytes()).decode(),
+        "groups": sorted(groups),
+    }
 
 
 def seen_in_training(known: dict[str, Any], recordings: Recordings) -> tuple[np.ndarray, np.ndarray]:

@@ -14,12 +14,14 @@ from cirl.model.arrays import present_mean, sample, split_missing
 _RIDGE = 5e-4  # a share of a confounder's variance
 
 
-def label_basis(target: np.ndarray) -> np.ndarray:
+def label_basis(target: np.ndarray, knots: int = 0) -> np.ndarray:
     """An orthonormal basis of all that the label explains. `target` is one-hot classes, or columns of doses."""
     if target.shape[1] > 1 and np.isin(target, (0, 1)).all():
         seen = target[:, target.any(axis=0)]
         return seen / np.sqrt(seen.sum(axis=0))
-    powers = np.column_stack([target**2, target, np.ones(len(target))])  # a dose's response may bend
+    # A dose's response may bend: a parabola, or with `knots` a quadratic spline.
+    bends = np.maximum(target - np.quantile(target, np.linspace(0, 1, knots + 2)[1:-1], axis=0)[:, None], 0) ** 2
+    powers = np.column_stack([target**2, target, np.ones(len(target)), *bends])
     directions, sizes, _ = np.linalg.svd(powers, full_matrices=False)
     return directions[:, sizes > 1e-8 * sizes[0]]
 

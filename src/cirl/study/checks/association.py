@@ -11,7 +11,7 @@ from cirl.study.checks.check import Evidence
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor
 from cirl.study.metrics import ratio
-from cirl.study.probes import label_basis, residuals
+from cirl.study.probes import residuals, smooth_basis
 
 DRAWS = 199
 _KEPT = 0.4
@@ -29,7 +29,7 @@ def basis_of(factor: Factor) -> Any:
         codes = factor.codes
         return sparse.csr_array((np.bincount(codes)[codes] ** -0.5, (np.arange(len(codes)), codes)))
     known = np.isfinite(factor.values.to_numpy())
-    curves = label_basis(factor.values[known].rank().to_numpy(), True) if known.any() else np.zeros((0, 0))
+    curves = smooth_basis(factor.values[known].rank().to_numpy()) if known.any() else np.zeros((0, 0))
     basis = np.zeros((len(known), curves.shape[1] + 1))
     basis[known, 1:], basis[~known, 0] = curves, 1
     return orth(basis)

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
+from cirl.model.folds import deal
 from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, independent_labels, tie
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor
 from cirl.study.fits.baselines import baseline_predictions, one_at_a_time
-from cirl.study.splits import deal, partition_splits
+from cirl.study.splits import partition_splits
 
 _LARGE = 0.1
 _RESTATES = 0.98

@@ -10,7 +10,7 @@ from cirl.study.checks.permutations import conditional_shuffles, permutation_p, 
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.features import Confounder
 from cirl.study.metrics import ratio
-from cirl.study.probes import label_basis, residuals
+from cirl.study.probes import residuals
 from cirl.study.units import crossed, members, numbered
 
 
@@ -92,7 +92,7 @@ def _levels(
     weight = np.sqrt(np.bincount(unit))[:, None]
     between = _means(values, unit)
     if np.sum((between * weight) ** 2) > 0.05 * np.sum(values**2):
-        basis = label_basis(kinds, False)
+        basis = np.eye(kinds.max() + 1)[kinds]
         whole = [residuals(means, basis) * np.sqrt(np.mean(weight**2)) for means in (_means(output, unit), between)]
         yield _Level(whole[0], whole[1], kinds, shuffles(kinds, rng))
 

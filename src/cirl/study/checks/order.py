@@ -13,6 +13,7 @@ from cirl.study.units import members
 
 _LARGE = 0.4
 _ABRUPT = 0.5
+_SCHEDULED = 0.95
 _MIX = "Record each label several times, in a new random order each round, so that drift cannot pass for an odour."
 
 
@@ -80,6 +81,12 @@ def _within_sessions(evidence: Evidence, start: np.ndarray, session: Factor) -> 
         bands = Factor("order", pd.Series(np.ceil(place * min(1, 40 / place.max()))).astype(str))
         if _changes_with_label(dataset, start, session) >= _ABRUPT:
             measured, allows = f"{measured} The sensors do change just when the label does, unlike drift.", "caution"
+        elif session.name == "log" and Factor("place", pd.Series(place).astype(str)).purity(dataset.y) < _SCHEDULED:
+            measured += (
+                " The label changes at its own pace in each log, as for a sample that ages. Only a log of clean air "
+                "can show that the sensors follow the sample, and not their own drift."
+            )
+            allows = "caution"
         elif tie(dataset, basis_of(bands), _together(dataset)).strength < INSEPARABLE:
             adjusted = adjusted_for(evidence, [bands])
             measured, allows = f"{measured} {adjusted.words('order')}", "caution" if adjusted.holds else allows

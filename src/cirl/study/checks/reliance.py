@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cirl.model.folds import deal
 from cirl.study.checks.check import Evidence, NotNeeded, NotRun, Result, check, decide, is_finding
 from cirl.study.checks.dependence import Dependence, partial_confounder_test, reading_test
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.dataset.features import Confounder
 from cirl.study.fits.running import FitResult, Predictions
 from cirl.study.probes import probe, residuals
-from cirl.study.splits import deal, partition_splits
+from cirl.study.splits import partition_splits
 
 _LARGE_IN_CODE = 0.15
 _LARGE_IN_ANSWERS = 0.1

@@ -15,7 +15,7 @@ from cirl.study import metrics
 from cirl.study.dataset.factors import Factor, covariates, subjects
 from cirl.study.dataset.features import Confounder, ambient_features, sensor_features
 from cirl.study.intervals import effective_counts, jackknife
-from cirl.study.probes import label_basis, residuals
+from cirl.study.probes import residuals, smooth_basis
 from cirl.study.splits import strata_of
 from cirl.study.units import Units, crossed, members
 
@@ -118,7 +118,7 @@ class Dataset:
 
     @cached_property
     def label_basis(self) -> np.ndarray:
-        return label_basis(self.y, self.regression)
+        return smooth_basis(self.y) if self.regression else np.eye(len(self.classes))[self.y]
 
     @cached_property
     def effective_counts(self) -> np.ndarray:

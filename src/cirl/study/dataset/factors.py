@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from cirl.recordings.cells.names import words_of
+from cirl.recordings.cells.vocabulary import SUBJECT
 from cirl.recordings.recordings import Recordings
-from cirl.study.units import group_columns, numbered
+from cirl.study.units import numbered
 
 DAY = 86_400
-_FIXED = ["recording", "source", "duplicate", "label", "group", "start"]
 _SUBJECTS_A_CLASS = 5
 _ROLES = {
-    "subject": "subject|person|people|patient|participant|volunteer|donor|animal|specimen|sample|bottle|vial",
+    "subject": f"{SUBJECT.pattern}|specimen|sample|bottle|vial",
     "session": "day|date|week|month|year|season|session|batch|site|centre|center|hospital|clinic|ward|lab|place"
     "|location|room|device|instrument|board|chip|nose|unit|operator|order|hour|time",
     "trait": r"smok\w*|tobacco|age|sex|gender|bmi|weight|diet|fasting|fasted|alcohol|medic\w*|drug|ethnicity",
@@ -46,8 +46,11 @@ class Factor(NamedTuple):
 
 
 def groupings(recordings: Recordings) -> list[Factor]:
-    columns = group_columns(recordings).items()
-    return [Factor(str(name), _text(column)) for name, column in columns if column.nunique(dropna=False) > 1]
+    """The group columns that vary. One that only tells logs apart is left out, since logs always stay whole."""
+    log = numbered(recordings.about["source"])
+    found = (Factor(str(name), _text(column)) for name, column in recordings.group_columns.items())
+    windowed = log.max() + 1 < len(log)
+    return [one for one in found if one.codes.any() and (one.role or not windowed or (one.codes != log).any())]
 
 
 def subjects(recordings: Recordings, y: np.ndarray, classes: int) -> Factor | None:
@@ -61,9 +64,9 @@ def subjects(recordings: Recordings, y: np.ndarray, classes: int) -> Factor | No
 
 def covariates(recordings: Recordings) -> list[Factor]:
     """The unused columns that vary. Text that is new in most recordings is only a name, and is left out."""
-    used = [*_FIXED, *group_columns(recordings), *recordings.confounders]
+    used = [*recordings.group_columns, *recordings.confounders]
     found = []
-    for name, column in recordings.about.drop(columns=used, errors="ignore").items():
+    for name, column in recordings.covariates.drop(columns=used, errors="ignore").items():
         factor, count = Factor(str(name), _text(column)), column.nunique(dropna=False)
         numbered_things = factor.role in ("subject", "session") and count <= len(column) / 2
         if column.dtype.kind in "iuf" and count > 5 and not numbered_things:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cirl.model.confounders.encoding import ConfounderEncoder, as_measured, is_category
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset.factors import Factor
 from cirl.study.metrics import nanmean, ratio
-
-_MOST_CATEGORIES = 100
+from cirl.study.units import numbered
 
 
 def window_means(values: np.ndarray, windows: int) -> np.ndarray:
@@ -79,13 +79,10 @@ class Confounder:
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, baseline: int | None) -> "Confounder":
-        if any(isinstance(cell, str) for cell in cells):
-            common = cells.value_counts().index[:_MOST_CATEGORIES]
-            categories = np.where(cells.isna(), -2, common.get_indexer(cells))
-            hot = (categories[:, None] == np.unique(categories)).astype(float)
-            return cls(
-                name, {name: np.where(categories[:, None] == -2, np.nan, hot)}, hot, cells.astype(object), categories
-            )
+        if is_category(list(cells)):
+            hot = ConfounderEncoder().fit(cells).transform(cells)
+            features = np.column_stack([hot, cells.isna()])
+            return cls(name, {name: hot}, features, cells.map(str, "ignore").astype(object), numbered(cells))
 
         traces = [as_trace(cell) for cell in cells]
         table = np.array([_summary(trace, baseline) for trace in traces])
@@ -96,9 +93,7 @@ class Confounder:
 
 
 def as_trace(cell: Any) -> np.ndarray:
-    if np.ndim(cell) == 0:
-        return np.array([np.nan if pd.isna(cell) else cell], float)
-    return np.asarray(cell, float) if np.size(cell) else np.array([np.nan])
+    return as_measured([cell], None)[0]
 
 
 def _summary(trace: np.ndarray, baseline: int | None) -> list[float]:

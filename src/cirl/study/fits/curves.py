@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from cirl.model.folds import deal
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.features import standardised, window_means
 from cirl.study.fits.running import PlannedFit
-from cirl.study.splits import Split, deal
+from cirl.study.splits import Split
 from cirl.study.units import crossed
 
 SENSORS, LEARNING = "sensors", "learning"

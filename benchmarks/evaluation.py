@@ -38,12 +38,12 @@ def hydra(recordings: Recordings) -> float:
     return macro_f1(y, predicted)
 
 
-def timed(method: Callable[[Recordings], float]) -> tuple[float, float]:
+def timed(method: Callable[[Recordings], float]) -> tuple[float, float, float]:
     method(simulate("acetone", n=30, seed=1))  # imports and compiles
     recordings = simulate("acetone")
-    start = time.perf_counter()
+    start, used = time.perf_counter(), time.process_time()
     score = method(recordings)
-    return time.perf_counter() - start, score
+    return time.perf_counter() - start, time.process_time() - used, score
 
 
 if __name__ == "__main__":
@@ -51,9 +51,8 @@ if __name__ == "__main__":
         "`cirl.evaluate`, with comparators, checks and report": timed(ours),
         "MultiRocket-Hydra, five folds alone": timed(hydra),
     }
-    peer = list(results.values())[-1][0]
-    print(
-        f"| simulated acetone, {cpu_count()} cores | seconds | share of the peer's time | macro F1 |\n|---|---|---|---|"
-    )
-    for name, (seconds, score) in results.items():
-        print(f"| {name} | {seconds:.1f} | {seconds / peer:.2f} | {score:.2f} |")
+    peer = list(results.values())[-1]
+    print(f"| simulated acetone, {cpu_count()} cores | seconds | CPU seconds | times as fast | by CPU | macro F1 |")
+    print("|---|---|---|---|---|---|")
+    for name, (seconds, cpu, score) in results.items():
+        print(f"| {name} | {seconds:.1f} | {cpu:.1f} | {peer[0] / seconds:.1f} | {peer[1] / cpu:.1f} | {score:.2f} |")

@@ -18,7 +18,7 @@ from cirl.study.checks.check import Evidence
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.fits.adapter import adapted
 from cirl.study.fits.curves import curve_fits
-from cirl.study.fits.plan import default_scheme, describe_plan, plan
+from cirl.study.fits.plan import default_scheme, describe_plan, plan, running_order
 from cirl.study.fits.running import FitContext, PlannedFit, parameters_named, run_fit
 from cirl.study.provenance import as_json, fingerprint, versions
 from cirl.study.results import calibration, clinical, scores, strata
@@ -170,8 +170,9 @@ def evaluate(
     with warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
         warnings.simplefilter("ignore", CirlWarning)
-        fitted = run_jobs(run_fit, FitContext(dataset, estimators, seed), fits, jobs=jobs, progress=progress)
-    evidence = Evidence(dataset, fits, fitted)
+        order, context = running_order(fits), FitContext(dataset, estimators, seed)
+        fitted = run_jobs(run_fit, context, [fits[at] for at in order], jobs=jobs, progress=progress)
+    evidence = Evidence(dataset, fits, [fitted[at] for at in np.argsort(order)])
     checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
     settings = {
         "evaluation": {"split": split, "folds": folds, "repeats": repeats, "seed": seed},

@@ -1,6 +1,7 @@
 """Which sensors and moments a fitted model depends on."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from cirl.study.metrics import nanmean
 from cirl.study.splits import Split
 
 MOMENTS = 8
+_MOST_PARTS = 20
+"""With more sensors and moments than this, fewer recordings are disturbed, so that the work does not grow."""
+_MOST_VALUES = 2**22
 
 
 def importance(
@@ -16,33 +20,30 @@ def importance(
 ) -> dict[str, np.ndarray]:
     """How far the answers for some test recordings move when one part is taken from another recording.
 
-    `answer` gives probabilities or quantities. The results are `(count, sensors)` and `(count, moments)`.
+    `answer` gives probabilities or quantities. The results are `(recordings, sensors)` and `(recordings, moments)`.
     """
     rng = np.random.default_rng(split.fold)
     X, baseline = dataset.recordings.X, dataset.recordings.baseline
-    own = [X[row] for row in rng.permutation(split.test)[:count]]
+    sensors, moments = len(X[0]), min(MOMENTS, max(x.shape[1] for x in X))
+    own = [
+        X[row] for row in rng.permutation(split.test)[: max(1, min(count, count * _MOST_PARTS // (sensors + moments)))]
+    ]
     others = rng.choice(split.train if len(split.train) else split.test, len(own))
-    donors = [_matched(X[row], x, baseline) for x, row in zip(own, others, strict=True)]
-    before = answer(own)
 
-    def moved(part: Callable[[int], tuple[int | slice, ...]]) -> np.ndarray:
-        mixed = [x.astype(float) for x in own]
-        for x, donor in zip(mixed, donors, strict=True):
-            x[part(x.shape[1])] = donor[part(x.shape[1])]
-        change = np.abs(answer(mixed) - before)
-        return change if dataset.regression else change.sum(1) / 2
+    def moved(x: np.ndarray, donor: np.ndarray) -> np.ndarray:
+        edges = np.arange(moments + 1) * x.shape[1] // moments
+        parts: list = [*range(sensors), *((slice(None), slice(*edge)) for edge in pairwise(edges))]
+        said = []
+        for batch in np.array_split(np.arange(len(parts)), 1 + len(parts) * x.size // _MOST_VALUES):
+            mixed = [x.astype(float) for _ in batch]
+            for copy, at in zip(mixed, batch, strict=True):
+                copy[parts[at]] = donor[parts[at]]
+            answers = answer([x, *mixed])
+            said.append(np.abs(answers[1:] - answers[0]))
+        return np.concatenate(said) if dataset.regression else np.concatenate(said).sum(1) / 2
 
-    def sensor(at: int) -> np.ndarray:
-        return moved(lambda steps: (at,))
-
-    def moment(at: int) -> np.ndarray:
-        return moved(lambda steps: (slice(None), slice(at * steps // moments, (at + 1) * steps // moments)))
-
-    moments = min(MOMENTS, max(x.shape[1] for x in X))
-    return {
-        "sensors": np.column_stack([sensor(at) for at in range(len(X[0]))]),
-        "moments": np.column_stack([moment(at) for at in range(moments)]),
-    }
+    table = np.array([moved(x, _matched(X[row], x, baseline)) for x, row in zip(own, others, strict=True)])
+    return {"sensors": table[:, :sensors], "moments": table[:, sensors:]}
 
 
 def _matched(donor: np.ndarray, x: np.ndarray, baseline: int | None) -> np.ndarray:

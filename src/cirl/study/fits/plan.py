@@ -50,6 +50,14 @@ def plan(dataset: Dataset, models: list[str], scheme: Scheme, folds: int, repeat
     return fits + [PlannedFit(model, "held-out", split) for model in _BASELINES for split in splits]
 
 
+def running_order(fits: list[PlannedFit]) -> np.ndarray:
+    """Forests run one at a time, so they are spread among the slow fits and no core waits for them at the end."""
+    forests = np.array([fit.model == "forest" for fit in fits])
+    place = np.arange(len(fits), dtype=float)
+    place[forests] = np.linspace(0.5, sum(fit.model not in _BASELINES for fit in fits) - 1, forests.sum())
+    return np.argsort(place)
+
+
 def controls(dataset: Dataset, splits: list[Split], random: list[Split]) -> list[PlannedFit]:
     """The baselines' fits to the confounders alone, and to the ambient steps alone."""
     # A control would seem harmless if it were tested on classes, or categories, that it had never met.

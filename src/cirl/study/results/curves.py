@@ -91,7 +91,7 @@ def _learning_curve(dataset: Dataset, points: dict[str, Predictions], whole: Pre
     recordings, groups = gains.get("recordings", 0), gains.get("groups", 0)
     if not works:
         helps, advice = None, "The score is near chance, so the curve cannot say what would help."
-    elif groups >= max(recordings, 0) + _AS_GOOD:
+    elif groups >= max(_AS_GOOD, 2 * recordings):
         helps, advice = "groups", f"Adding another {group} is likely to help more than recording more in each."
     elif max(recordings, groups) >= _AS_GOOD:
         helps, advice = "recordings", "More recordings are likely to help."

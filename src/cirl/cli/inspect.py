@@ -62,7 +62,7 @@ def inspect(
     if as_json:
         print(json.dumps(summary.as_json(recordings), indent=2))
     else:
-        _show(recordings, summary.describe(recordings)[0])
+        _show(recordings, summary.describe(recordings)[0], summary.is_ambiguous(recordings))
     if plot:
         from cirl.recordings.drawing import draw
 
@@ -73,7 +73,7 @@ def inspect(
         say(f"Saved the settings. Check them, then give any command --settings {save}")
 
 
-def _show(recordings: "Recordings", headline: str) -> None:
+def _show(recordings: "Recordings", headline: str, ambiguous: bool) -> None:
     out = Console(markup=False, highlight=False, emoji=False)
     out.print(f"{headline} The files hold {recordings.rows:,} rows.\n", soft_wrap=True)
     columns: dict[str, list[str]] = {}
@@ -87,6 +87,11 @@ def _show(recordings: "Recordings", headline: str) -> None:
     out.print("\nProblems" if recordings.problems else "\nNo problems were found.", style="bold")
     for problem in recordings.problems:
         out.print(printable(f"- {problem.code}: {problem}"), soft_wrap=True)
+    if ambiguous:
+        text = (
+            "This reading is ambiguous. Other commands stop until you add the options above, or --save these guesses."
+        )
+        out.print(f"\n{text}", style="bold", soft_wrap=True)
 
 
 def _counts(recordings: "Recordings") -> Table:

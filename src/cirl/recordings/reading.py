@@ -14,6 +14,7 @@ from cirl.recordings.annotation.groups import default_group
 from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.annotation.selection import chosen
 from cirl.recordings.columns.file_metadata import add_file_metadata, manifest_among
+from cirl.recordings.columns.joining import joined_by_id, with_one_hot_label
 from cirl.recordings.columns.label_lists import with_listed_labels
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
@@ -27,7 +28,7 @@ from cirl.recordings.quality.duplicates import find_duplicates
 from cirl.recordings.quality.screening import screen
 from cirl.recordings.recordings import Recordings
 from cirl.recordings.resolved import resolved_settings, roles_by_column
-from cirl.recordings.scans.cutting import find_scans
+from cirl.recordings.scans.cutting import Scans, find_scans
 from cirl.recordings.segmentation.ambient import find_ambient
 from cirl.recordings.segmentation.cutting import Pieces, cut, cut_at_scans
 from cirl.recordings.segmentation.exposures import Exposures
@@ -119,14 +120,7 @@ def read_text(text: str, name: str = "input", *, predicting: bool = False, **set
 def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, predicting: bool) -> Recordings:
     if scans := find_scans(tables, settings, notes):
         settings = settings.model_copy(update={"window": None})
-        logs = Logs(scans.tables, settings.model_copy(update={"columns": None}), notes, predicting)
-    else:
-        tables = with_blocks_parted(with_listed_labels(tables, settings, notes), settings, notes)
-        logs = Logs(tables, settings, notes, predicting)
-    settings = _with_implied(settings, logs)
-    if settings.manifest is None and not predicting:
-        settings = settings.model_copy(update={"manifest": manifest_among(logs, notes)})
-    add_file_metadata(logs, settings, notes, predicting)
+    logs, settings = _logs(tables, scans, settings, notes, predicting)
     exposures = Exposures.read(settings.exposures, logs) if settings.exposures else None
     clock = read_clock(logs, settings, notes, predicting)
     roles = assign_roles(logs, clock, settings, notes, predicting)
@@ -177,6 +171,25 @@ def from_tables(tables: list[Table], settings: ReadingSettings, notes: Notes, pr
     )
 
 
+def _logs(
+    tables: list[Table], scans: Scans | None, settings: ReadingSettings, notes: Notes, predicting: bool
+) -> tuple[Logs, ReadingSettings]:
+    """The tables as one, with the columns from outside them; and the settings with those that the files imply."""
+    joined = None
+    if scans:
+        logs = Logs(scans.tables, settings.model_copy(update={"columns": None}), notes, predicting)
+    else:
+        tables = with_one_hot_label(with_listed_labels(tables, settings, notes), settings, notes)
+        joined = joined_by_id(tables, settings.manifest) if settings.manifest else None
+        logs = Logs(with_blocks_parted(joined or tables, settings, notes), settings, notes, predicting)
+    if unset := {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}:
+        settings = ReadingSettings.of(dict(settings) | unset)
+    if settings.manifest is None and not predicting:
+        settings = settings.model_copy(update={"manifest": manifest_among(logs, notes)})
+    add_file_metadata(logs, settings.model_copy(update={"manifest": None}) if joined else settings, notes, predicting)
+    return logs, settings
+
+
 def _annotated(annotator: Annotator, roles: Roles, grid: Grid) -> tuple[pd.DataFrame, Grid, dict[str, list[str]]]:
     """What is known of the chosen recordings, their grid, and the values that `--keep` left out."""
     settings, predicting, about = annotator.settings, annotator.predicting, annotator.table(roles, grid)
@@ -200,11 +213,6 @@ def _for_a_model(
     notes.add("too-long", text, uncut, "recording")
     optional = ["group"] if settings.labelled else ["label", "group"]
     return about.drop(columns=[part for part in optional if part in about and about[part].isna().any()])
-
-
-def _with_implied(settings: ReadingSettings, logs: Logs) -> ReadingSettings:
-    unset = {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}
-    return ReadingSettings.of(dict(settings) | unset) if unset else settings
 
 
 def _common_baseline(series: Series, pieces: Pieces) -> int | None:

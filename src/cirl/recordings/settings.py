@@ -50,7 +50,7 @@ class Options(BaseModel):
     path: Text | None = None
     """Turn parts of each file's path into columns, as in '{place}/{label}.*.csv'."""
     manifest: Text | None = None
-    """A sheet of further columns, joined by file name; or a plain list of labels."""
+    """A sheet of further columns, joined by file name or by an id; or a plain list of labels."""
     label: Texts | None = None
     """The column to predict; repeat it for several quantities. By default label or class, else the folder."""
     group: Texts | None = None

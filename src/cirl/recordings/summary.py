@@ -28,6 +28,10 @@ def describe(recordings: Recordings) -> list[str]:
     return lines
 
 
+def is_ambiguous(recordings: Recordings) -> bool:
+    return any(problem.code == "ambiguous" for problem in recordings.problems)
+
+
 def as_json(recordings: Recordings) -> dict[str, Any]:
     """What `cirl inspect --json` prints."""
     about, lengths = recordings.about, [x.shape[1] for x in recordings.X]
@@ -35,6 +39,7 @@ def as_json(recordings: Recordings) -> dict[str, Any]:
     sensors = {*recordings.channels, *dropped}
     classes = "label" in about and about["label"].dtype.kind != "f"
     return {
+        "verdict": "ambiguous" if is_ambiguous(recordings) else "clear",
         "recordings": len(recordings),
         "rows": recordings.rows,
         "channels": [name for name in recordings.roles if name in sensors] if dropped else list(recordings.channels),

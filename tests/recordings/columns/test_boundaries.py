@@ -59,3 +59,9 @@ def test_features_and_pairs_of_sensors_are_channels(tags, log):
         {f"{name}_{tag}": log(seed=at)[name] for at, tag in enumerate(tags) for name in ("MQ2", "MQ3")}
     )
     assert len(read_text(table.to_csv(index=False)).channels) == 2 * len(tags)
+
+
+def test_a_block_that_lacks_a_sensor_is_still_a_recording(log):
+    table = pd.DataFrame({f"S{s}_take{n}": log(seed=3 * n + s)["MQ2"] for n in range(12) for s in range(3)})
+    recordings = read_text(table.iloc[:, :-1].to_csv(index=False))
+    assert (len(recordings), recordings.channels) == (12, ("S0", "S1", "S2"))

@@ -82,3 +82,20 @@ def test_a_manifest_among_the_recordings_is_used(write, tmp_path, log, codes):
     recordings = read(tmp_path)
     assert (list(recordings.y), codes(recordings)) == (LABELS, {"manifest-found"})
     assert set(read(tmp_path, manifest="none").y) == {tmp_path.name}
+
+
+def test_a_manifest_joins_a_long_table_by_its_id(write, log, holds):
+    logs = [log(seed=n, id=n) for n in range(4)]
+    data = write("all.csv", pd.concat(logs))
+    sheet = write("sheet.csv", pd.DataFrame({"ID": [3, 2, 1, 0], "class": LABELS[::-1], "t0": [1.5, 2.5, 3.5, 4.5]}))
+    recordings = read(data, manifest=sheet)
+    holds(recordings, *logs)
+    assert (list(recordings.y), list(recordings.metadata["t0"])) == (LABELS, [4.5, 3.5, 2.5, 1.5])
+    sheet.unlink()
+    holds(read(data, **recordings.reading, predicting=True), *logs)
+
+
+def test_a_column_for_each_class(write, log):
+    labels = np.tile(["1-Octanol", "2-Butanol", "water"], 4)
+    recordings = read(write("a.csv", log(time=None).join(pd.get_dummies(labels, dtype=int))))
+    assert (list(recordings.y), recordings.channels) == (list(labels), ("MQ2", "MQ3"))

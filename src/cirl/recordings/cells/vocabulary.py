@@ -65,7 +65,7 @@ _KINDS = (
      "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
-     "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|preheated|marker|event|phase|stage"),
+     "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|door|lid|preheated|marker|event|phase|stage"),
     ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
      "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"

@@ -31,14 +31,16 @@ def check_for_interleaving(logs: Logs, notes: Notes) -> None:
 
 def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regression: bool, notes: Notes) -> bool:
     """Whether a table with no clock holds a sample in each row, and is not a log."""
-    if label is None or label not in logs.names or len(logs.owner) < 6 * len(logs.sources):
+    rows, people = len(logs.owner), [name for name in logs.names if SUBJECT.fullmatch(bare(name))]
+    if rows < 6 * len(logs.sources):
         return False
-    labels, rows = logs.words(label).codes, len(logs.owner)
-    people = [logs.words(name).codes for name in logs.names if SUBJECT.fullmatch(bare(name))]
+    if any(3.5 * _changes(logs, words.codes) > rows and words.codes.min() >= 0 for words in map(logs.words, people)):
+        return True
+    if label is None or label not in logs.names:
+        return False
+    labels = logs.words(label).codes
     if (labels < 0).mean() > 0.2 or not _changes(logs, labels):
         return False
-    if any(3.5 * _changes(logs, codes) > rows for codes in people):
-        return True
     fleeting = 3 * _changes(logs, labels) > rows
     if fleeting and not regression:
         return True

@@ -54,12 +54,13 @@ def _blocks(names: list[str]) -> Blocks | None:
             for name in max(blocks.values(), key=len, default={})
             if sum(name in one for one in blocks.values()) > 1
         ]
-        blocks = {tag: {name: one[name] for name in sensors} for tag, one in blocks.items() if set(sensors) <= set(one)}
+        blocks = {tag: {name: one[name] for name in sensors if name in one} for tag, one in blocks.items()}
+        blocks = {tag: one for tag, one in blocks.items() if 2 * len(one) > len(sensors)}
         # In `take1_S1`, the last part names the sensor.
         reversed_ = all(kind_of(tag) == "sensor" for tag in blocks) and not any(
             kind_of(name) == "sensor" for name in sensors
         )
-        if len(blocks) > 1 < len(sensors) and len(blocks) * len(sensors) > 0.7 * len(names) and not reversed_:
+        if len(blocks) > 1 < len(sensors) and sum(map(len, blocks.values())) > 0.7 * len(names) and not reversed_:
             return blocks
     return None
 
@@ -70,9 +71,9 @@ def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Not
     tags = {key(tag) for one in found for tag in one or ()}
     if any(kind_of(name) == "label" for name in table.columns) or table.sizes.min() < 5:
         return False
-    gas_sensors = [name for name in next(iter(blocks.values())) if kind_of(name) in (None, "sensor")]
     if all(map(_REPEAT.fullmatch, tags)):
         return True
+    gas_sensors = [name for name in next(iter(blocks.values())) if kind_of(name) in (None, "sensor")]
     if len(gas_sensors) < 2 or any(kind_of(tag) in ("humidity", "temperature") for tag in tags):
         return False
     files = sum(len(table.sources) for table in tables)

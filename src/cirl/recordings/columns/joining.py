@@ -1,0 +1,79 @@
+"""Labels that a table holds only indirectly: under an id that a manifest explains, or as a column for each class."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from cirl.errors import CirlError
+from cirl.recordings.cells.names import folded, pair
+from cirl.recordings.cells.vocabulary import kind_of
+from cirl.recordings.columns.logs import same_word
+from cirl.recordings.notes import Notes
+from cirl.recordings.settings import ReadingSettings
+from cirl.recordings.sheets import read_sheet
+from cirl.recordings.table import Column, Table
+
+
+def joined_by_id(tables: list[Table], manifest: str) -> list[Table] | None:
+    """Each run of one id as a source, with its row of the manifest. None unless that lists ids, and no files."""
+    try:
+        sheet = read_sheet(manifest)
+    except CirlError:  # joining by file name says why
+        return None
+    ids = [
+        name
+        for name, cells in sheet.items()
+        if kind_of(name) in ("recording", "detail") and len(set(cells)) == len(cells)
+    ]
+    ids = [name for name in ids if all(pair([name], table.columns) for table in tables)]
+    if not ids or any(re.search("file|path", folded(name)) for name in sheet):
+        return None
+    rows = {
+        same_word(id_): {name: cells[row] for name, cells in sheet.items() if name != ids[0]}
+        for row, id_ in enumerate(sheet[ids[0]])
+    }
+    return [_parted(table, pair(ids[:1], table.columns)[ids[0]], rows) for table in tables]
+
+
+def _parted(table: Table, name: str, rows: dict[str, dict[str, str]]) -> Table:
+    codes, texts = table.columns[name].words()
+    opens = (np.diff(codes, prepend=-1) != 0) | (np.diff(table.owner, prepend=-1) != 0)
+    first, sources = np.flatnonzero(opens), []
+    runs, sizes = np.bincount(table.owner[first]), np.diff(first, append=len(table))
+    for at, id_, size in zip(table.owner[first], texts.take(codes[first]).to_pylist(), sizes.tolist(), strict=True):
+        source, known = table.sources[at], rows.get(same_word(id_), {})
+        title = f"{source.name}#{id_}" if runs[at] > 1 else source.name
+        sources.append(replace(source, name=title, metadata=source.metadata | known, rows=size))
+    return replace(table, sources=sources, owner=np.cumsum(opens) - 1)
+
+
+def with_one_hot_label(tables: list[Table], settings: ReadingSettings, notes: Notes) -> list[Table]:
+    """Three or more columns of which each row has a 1 in just one become the column `label`."""
+    if settings.label not in (None, ["label"]) or settings.path or settings.manifest:
+        return tables
+    found = [_one_hot_columns(table) for table in tables]
+    if not all(found) or len({source.file.parent for table in tables for source in table.sources}) > 1:
+        return tables
+    notes.add("one-hot-label", f"The columns from '{found[0][0]}' to '{found[0][-1]}' mark classes, and give the label")
+    labelled = []
+    for table, names in zip(tables, found, strict=True):
+        label = pa.array(names).take(np.argmax([table.columns[name].numbers for name in names], axis=0))
+        others = {name: column for name, column in table.columns.items() if name not in names}
+        labelled.append(replace(table, columns=others | {"label": Column.of_texts(label)}))
+    return labelled
+
+
+def _one_hot_columns(table: Table) -> list[str]:
+    kinds = {name: kind_of(name) for name in table.columns}
+    names = [
+        name
+        for name, column in table.columns.items()
+        if column.numbers[0] in (0, 1) and kinds[name] in (None, "sensor")
+    ]
+    if len(names) < 3 or {"label", "time"} & set(kinds.values()):
+        return []
+    names = [name for name in names if np.isin(table.columns[name].numbers, (0, 1)).all()]
+    marks = np.array([table.columns[name].numbers for name in names]).reshape(len(names), len(table))
+    return names if marks.any(axis=1).sum() > 2 and (marks.sum(axis=0) == 1).all() else []

@@ -3,7 +3,7 @@
     python benchmarks/reading.py FOLDER [--bosch-mb 300]
 
 FOLDER holds the public `drinks` and `smellnet` sets. Each is also read as ten copies, to show how time and memory
-grow, and a Bosch file of the size at which the board starts a new one is made up and read.
+grow. Many small files, and a Bosch file of the size at which the board starts a new one, are made up and read.
 """
 
 import argparse
@@ -71,6 +71,16 @@ def write_bosch(file, megabytes):
         out.write("\t\t[0,0,0,0,0,0,0,0,0,1,0,1]\n]}}\n")
 
 
+def write_small_files(folder, count):
+    rng, line = np.random.default_rng(0), "%d" + ",%.2f" * 8 + "\n"
+    for number in range(count):
+        sensors = rng.uniform(100, 900, 6) + rng.normal(0, 2, (32, 6)).cumsum(axis=0)
+        rows = np.column_stack([np.arange(32), sensors, rng.normal(45, 1, (32, 2))])
+        (folder / str(number % 8)).mkdir(parents=True, exist_ok=True)
+        header = "time,MQ2,MQ3,MQ4,MQ5,MQ7,MQ135,humidity,temp\n"
+        (folder / str(number % 8) / f"{number}.csv").write_text(header + line * 32 % tuple(rows.ravel()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -84,6 +94,9 @@ def main():
                 shutil.copytree(options.folder / name, Path(scratch, name, str(copy)))
             growth.append(in_fresh_process(name, options.folder / name, settings))
             growth.append(in_fresh_process(f"{name} × 10", Path(scratch, name), settings))
+        for count in (4_000, 40_000):
+            write_small_files(small := Path(scratch, str(count)), count)
+            growth.append(in_fresh_process("simulated files of 32 rows", small, {}))
         write_bosch(bosch := Path(scratch, "large.bmerawdata"), options.bosch_mb)
         growth.append(in_fresh_process(f"simulated Bosch file, {options.bosch_mb:g} MB", bosch, {}))
 

@@ -126,3 +126,22 @@ def test_a_closed_pipe_an_ascii_terminal_and_an_unusable_cache_show_no_traceback
     done = run("sys.exit(main(['inspect', 'data']))", stdout=writer, env=environment)
     os.close(writer)
     assert done.stderr == ""
+
+
+def test_an_ambiguous_reading_stops_other_commands_until_its_guesses_are_saved(tmp_path, capsys, monkeypatch):
+    for take, label in enumerate(["tea", "rum"] * 2):
+        (tmp_path / f"{label}_{take}.csv").write_text("MQ2,MQ3\n" + f"{take},1\n{take},2\n" * 3)
+    sheet, saved = tmp_path / "sheet.tsv", tmp_path / "nose.toml"
+    assert main(["train", str(tmp_path), "--out", str(tmp_path / "nose.cirl")]) == 2
+    assert "--path '{label}_[0-9]*'" in capsys.readouterr().err
+
+    def on_another_drive(*_):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    sheet.write_text("file\tweight\n" + "".join(f"{file.name}\t1\n" for file in tmp_path.glob("*.csv")))
+    with monkeypatch.context() as patch:
+        patch.setattr("os.path.relpath", on_another_drive)
+        assert main(["inspect", str(tmp_path), "--json", "--manifest", str(sheet), "--save", str(saved)]) == 0
+    assert json.loads(capsys.readouterr().out)["verdict"] == "ambiguous"
+    assert main(["inspect", str(tmp_path), "--json", "--settings", str(saved)]) == 0
+    assert json.loads(capsys.readouterr().out)["verdict"] == "clear"

@@ -99,3 +99,14 @@ def test_a_column_for_each_class(write, log):
     labels = np.tile(["1-Octanol", "2-Butanol", "water"], 4)
     recordings = read(write("a.csv", log(time=None).join(pd.get_dummies(labels, dtype=int))))
     assert (list(recordings.y), recordings.channels) == (list(labels), ("MQ2", "MQ3"))
+
+
+@pytest.mark.parametrize("layout", ["folders", "a label column", "one log"])
+def test_a_list_of_the_classes_names_labels_nothing(layout, write, tmp_path, log):
+    write("classes.txt", "rum\ntea")
+    if layout == "folders":
+        expected = [write(f"{label}/a.csv", log(seed=n)).parent.name for n, label in enumerate(["a", "b"])]
+    else:
+        write("1.csv", log(label="gin" if layout == "a label column" else None))
+        expected = ["gin" if layout == "a label column" else tmp_path.name]
+    assert list(read(tmp_path).y) == expected

@@ -52,10 +52,8 @@ class Annotator:
             dates = np.datetime_as_string(np.nan_to_num(days).astype("datetime64[D]"), "D" if name == "day" else "M")
             return np.where(np.isnan(days), np.array(None), dates).tolist()
         if name not in self.logs.names:
-            words = self.logs.words_by_source(name)
-            return np.array([*words.values, None], object)[
-                words.codes[self.logs.owner[self.series.rows[grid.first]]]
-            ].tolist()
+            words, sources = self.logs.words_by_source(name), self.logs.owner[self.series.rows[grid.first]]
+            return np.array([*words.values, None], object)[words.codes[sources]].tolist()
         codes, values = row_codes(self.logs, self.series, name)
         chosen = over(np.maximum, codes, grid.first, grid.stop)
         for at in np.flatnonzero(chosen != over(np.minimum, codes, grid.first, grid.stop)):
@@ -70,9 +68,8 @@ class Annotator:
         """The mean of each recording's valid values."""
         if name in self.pieces.metadata:
             texts, sheet = self.pieces.metadata[name], str(self.settings.exposures)
-            return self.logs.in_one_unit(name, numbers_in(texts, name, sheet, self.settings.decimal, self.notes))[
-                grid.piece
-            ]
+            column = numbers_in(texts, name, sheet, self.settings.decimal, self.notes)
+            return self.logs.in_one_unit(name, column)[grid.piece]
         values = valid_values(self.logs, name, self.settings, self.notes)[self.series.rows]
         lowest = over(np.fmin, values, grid.first, grid.stop)
         counts = over(np.add, ~np.isnan(values), grid.first, grid.stop)
@@ -105,12 +102,10 @@ class Annotator:
             return [about[key(name)].tolist()]
         lenient = self.predicting and getattr(self.settings, option) == self.settings.learned.get(option)
         column = aliases.get(key(name)) or named_column(self.logs, option, name, lenient)
-        written = [self.words(column, grid)] if column else []
-        return (
-            [*written, about["label"].tolist()]
-            if written and column == roles.label and not roles.regression
-            else written
-        )
+        spellings = [self.words(column, grid)] if column else []
+        if column and column == roles.label and not roles.regression:
+            spellings.append(about["label"].tolist())
+        return spellings
 
     def is_category(self, name: str, grid: Grid) -> bool:
         logs = self.logs
@@ -124,13 +119,14 @@ class Annotator:
     def other_columns(self, roles: Roles, grid: Grid) -> dict[str, object]:
         """A value for each recording from every column that has no role. What is wrong with them harms nothing."""
         quiet, columns = replace(self, notes=Notes(guessing=True)), dict[str, object]()
-        used = {self.clock.name, roles.phase, "folder", "file", *roles.labels, *roles.groups, *roles.channels}
+        used = {self.clock.name, roles.phase, *roles.labels, *roles.groups, *roles.channels, *roles.confounders}
         for name in self.logs.all_names:
-            if name not in used | {*roles.confounders} and roles.unused.get(name) not in ("time", "empty"):
-                category = quiet.is_category(name, grid)
-                columns[name] = (
-                    pd.Series(quiet.words(name, grid), dtype=object) if category else quiet.means(name, grid)
-                )
+            if name in used or name in ("folder", "file") or roles.unused.get(name) in ("time", "empty"):
+                continue
+            if quiet.is_category(name, grid):
+                columns[name] = pd.Series(quiet.words(name, grid), dtype=object)
+            else:
+                columns[name] = quiet.means(name, grid)
         return columns
 
     def table(self, roles: Roles, grid: Grid) -> pd.DataFrame:

@@ -41,8 +41,8 @@ _KINDS = (
      r"|\w*feucht\w*|kelemba[bp]an|nem"
      r"|hygro\w*|wilgotno\w*|vlhkost|\w*vochtigheid|влажность|습도|\w*湿度\w*"),
     ("second humidity", "ah|h2o|dp", r"dew|dewpoint|moisture"),
-    ("temperature", f"t|{_METER}t|t{_METER}|t{_WHERE}|degc", r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm"
-     "|thermistor|celsius"
+    ("temperature", f"t|{_METER}t|t{_METER}|t{_WHERE}|degc",
+     r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|celsius"
      r"|suhu|s\wcakl\wk|teplota|температура|온도|\w*温度\w*"),
     ("date", "date|datum|fecha|tanggal|日期|дата", "date"),
     ("time", "ts|s|ms|us|secs?|seconds?|msec|mins?|minutes?|hours?|xvalue|createdat|tempo|temps|hora|heure|epoch"

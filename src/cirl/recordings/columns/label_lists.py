@@ -18,6 +18,7 @@ from cirl.recordings.table import Source, Table
 
 _LABELS = {"y", "label", "labels", "target", "targets", "class", "classes"}
 _DATA = {"x", "data", "features", "inputs", "signals"}
+_NUMBER = re.compile(r"[-+\d.e]+")
 _MAY_BE_A_LIST = re.compile("(?i)y|label|target|class")
 
 
@@ -29,25 +30,28 @@ def plain_list(name: str) -> list[str] | None:
         return None
     cells = [tidy(line).strip('",; ') for line in lines]
     one_column = not any(re.search(r"[,;\t|]", line.strip('\t",; ')) for line in lines)
-    return list(filter(None, cells)) if one_column and any(cells) else None
+    names_files = re.search(r"(?i)\b(file|path)", next(filter(None, cells), ""))  # a manifest with spaces between cells
+    return list(filter(None, cells)) if one_column and any(cells) and not names_files else None
 
 
 def with_listed_labels(tables: list[Table], settings: ReadingSettings, notes: Notes) -> list[Table]:
     """The tables of data, with the labels of each list that fits their files, their rows or equal runs of rows."""
     remembered = settings.manifest == settings.learned.get("manifest") and not settings.labelled
-    given = settings.manifest and not remembered and plain_list(settings.manifest)
-    lists = {Path(str(settings.manifest)): given} if given else _lists_among(tables, notes)
+    if settings.manifest and not remembered:
+        labels, sources = plain_list(settings.manifest), [one for table in tables for one in table.sources]
+        return _labelled(tables, sources, Path(settings.manifest), labels, True, notes) if labels else tables
+    if settings.path or settings.label not in (None, ["label"]):
+        return tables
+    lists = _lists_among(tables, notes)
     for file, labels in lists.items():
-        others = [
-            table.keep(np.array([one.file not in lists for one in table.sources])[table.owner]) for table in tables
-        ]
-        sources = [one for table in others for one in table.sources if len(lists) == 1 or _belong(file, one.file)]
-        if sources:
+        unlabelled = [table for table in tables if "label" not in map(kind_of, table.columns)]
+        sources = [one for table in unlabelled for one in table.sources if one.file not in lists]
+        alone = len(lists) == 1 == len({one.file.parent for one in sources})
+        if sources := [one for one in sources if "label" not in one.metadata and (alone or _belong(file, one.file))]:
             tables = [
                 table.keep(np.array([one.file != file for one in table.sources])[table.owner]) for table in tables
             ]
-            tables = _labelled([table for table in tables if len(table)], sources, file, labels, bool(given), notes)
-            notes.forget(str(file))
+            tables = _labelled([table for table in tables if len(table)], sources, file, labels, False, notes)
     return tables
 
 
@@ -58,7 +62,7 @@ def _lists_among(tables: list[Table], notes: Notes) -> dict[Path, list[str]]:
     lists = {file: plain_list(str(file)) or [] for file in map(Path, notes.places("no-data")) if named_as_labels(file)}
     for table in (table for table in tables if len(table.columns) == 1):
         for at, source in enumerate(table.sources):
-            if named_as_labels(source.file):
+            if named_as_labels(source.file) and (not table.headed or kind_of(next(iter(table.columns))) != "sensor"):
                 codes, texts = next(iter(table.columns.values())).words()
                 lists.setdefault(source.file, []).extend(texts.take(codes[table.owner == at]).to_pylist())
     return {file: labels for file, labels in lists.items() if labels}
@@ -74,10 +78,13 @@ def _labelled(
     tables: list[Table], sources: list[Source], file: Path, labels: list[str], given: bool, notes: Notes
 ) -> list[Table]:
     labels = labels[1:] if kind_of(labels[0]) == "label" and labels.count(labels[0]) == 1 else labels
-    rows = sum(source.rows for source in sources)
+    rows, files = sum(source.rows for source in sources), len({source.file for source in sources})
+    if not given and len(set(labels)) == len(labels) != len(sources) and not any(map(_NUMBER.fullmatch, labels)):
+        return tables  # the names of the classes, and not a label for each recording
+    notes.forget(str(file))
     if len(labels) == len(sources):
-        if not given and len({source.file for source in sources}) > 1:
-            question = f"may label the files in order of name, from {sources[0].name}. Add --manifest '{file}' if so."
+        if not given and files > 1:
+            question = f"may label the files in order of name, from {sources[0].name}. Add --manifest '{file}' or none."
             notes.doubt(str(file), question, "it does")
         for source, label in zip(sources, labels, strict=True):
             source.metadata["label"] = label
@@ -87,7 +94,7 @@ def _labelled(
     if len(sources) > 1 or not labels or rows % len(labels) or own.sum() != rows:
         question = (
             f"its {len(labels)} labels fit neither the {len(sources)} recordings beside it nor their {rows:,} rows. "
-            "Give a --manifest with a column of file names, or move the list away."
+            "Give a --manifest with a column of file names, or --manifest none."
         )
         notes.doubt(str(file), question, "it is passed over")
         return tables

@@ -1,6 +1,7 @@
 """Tables that hold several recordings in blocks of columns, such as `S1_take1, S2_take1, S1_take2, S2_take2`."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -49,17 +50,11 @@ def _blocks(names: list[str]) -> Blocks | None:
         blocks: Blocks = {}
         for match in filter(None, map(split.fullmatch, names)):
             blocks.setdefault(match["tag"] or "1", {})[match["sensor"]] = match[0]
-        sensors = [
-            name
-            for name in max(blocks.values(), key=len, default={})
-            if sum(name in one for one in blocks.values()) > 1
-        ]
+        counts = Counter(name for one in blocks.values() for name in one)
+        sensors = [name for name in max(blocks.values(), key=len, default={}) if counts[name] > 1]
         blocks = {tag: {name: one[name] for name in sensors if name in one} for tag, one in blocks.items()}
         blocks = {tag: one for tag, one in blocks.items() if 2 * len(one) > len(sensors)}
-        # In `take1_S1`, the last part names the sensor.
-        reversed_ = all(kind_of(tag) == "sensor" for tag in blocks) and not any(
-            kind_of(name) == "sensor" for name in sensors
-        )
+        reversed_ = set(map(kind_of, blocks)) == {"sensor"} and "sensor" not in map(kind_of, sensors)  # `take1_S1`
         if len(blocks) > 1 < len(sensors) and sum(map(len, blocks.values())) > 0.7 * len(names) and not reversed_:
             return blocks
     return None
@@ -76,12 +71,8 @@ def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Not
     gas_sensors = [name for name in next(iter(blocks.values())) if kind_of(name) in (None, "sensor")]
     if len(gas_sensors) < 2 or any(kind_of(tag) in ("humidity", "temperature") for tag in tags):
         return False
-    files = sum(len(table.sources) for table in tables)
-    if (
-        len(blocks) < 3
-        or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags)
-        or (files > 10 and len(tags) == len(blocks))
-    ):
+    same_in_many_files = len(tags) == len(blocks) and sum(len(table.sources) for table in tables) > 10
+    if len(blocks) < 3 or same_in_many_files or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
         return False
     question = f"{some(blocks, 3)} may be recordings in blocks of columns. Add --side-by-side, or --no-side-by-side."
     notes.doubt(table.sources[0].name, question, "they are")
@@ -92,13 +83,9 @@ def _block(table: Table, blocks: Blocks, tag: str) -> Table:
     in_blocks = {name for block in blocks.values() for name in block.values()}
     shared: dict[str, Column] = {name: column for name, column in table.columns.items() if name not in in_blocks}
     own = {sensor: table.columns[name] for sensor, name in blocks[tag].items()}
+    counted = tag == next(iter(blocks))  # a file's rows count once
     sources = [
-        replace(
-            one,
-            name=f"{one.name}#{tag}",
-            metadata=one.metadata | {"block": tag},
-            rows=one.rows * (tag == next(iter(blocks))),
-        )
+        replace(one, name=f"{one.name}#{tag}", metadata=one.metadata | {"block": tag}, rows=one.rows * counted)
         for one in table.sources
     ]
     # A shorter recording leaves blank cells below it.

@@ -14,9 +14,11 @@ _FEW = 5
 
 def note_classes(labels: Iterable[str], notes: Notes) -> None:
     counts = Counter(labels)
-    for common, rare in list(_near_twins(counts))[:10]:
-        text = f"'{rare}' ({counts[rare]}) may be a slip for '{common}' ({counts[common]})"
-        notes.add("similar-labels", f"{text}; --rename '{rare}={common}' merges them")
+    for right, slip in list(_near_twins(counts))[:10]:
+        if 3 * counts[slip] > counts[right]:  # the counts do not tell which is meant
+            right, slip = sorted((right, slip), key=len)
+        text = f"'{slip}' ({counts[slip]}) and '{right}' ({counts[right]}) may be one label"
+        notes.add("similar-labels", f"{text}; --rename '{slip}={right}' merges them")
     largest = max(counts.values())
     small = [
         f"'{label}' ({count})" for label, count in counts.items() if count < max(min(_FEW, largest / 2), largest / 50)

@@ -74,6 +74,7 @@ def test_a_profile_that_the_model_lacks_is_not_answered(board, folder, tmp_path)
     with pytest.warns(UserWarning, match="no long2"):
         table = answer(model, read_for(model, some))
     assert set(table.query("heater == 'long2'")["prediction"]) == {"unknown"}
+    assert set(table.query("heater == 'long2'")["reason"]) == {"its heater profile is new"}
     with pytest.raises(CirlError, match="trained on short"):
         answer(model.of("short"), read_for(model, board.write(tmp_path, board.rows([1001], sensors=[0]))))
 
@@ -85,6 +86,15 @@ def test_the_report_scores_each_profile(command, run, tmp_path):
     scores = {row["name"]: row["value"] for row in results["profiles"]}
     assert scores == {"long": 1, "short": 1, "All sensors together": 1}
     assert "By heater profile" in (tmp_path / "report.html").read_text()
+
+
+def test_a_quantity_has_a_model_a_profile_too(run, tmp_path):
+    doses = "--regression --rename tea=1 --rename rum=5"
+    assert run(f"train data {doses} --out dose.cirl")[0] == 0
+    table = pd.read_csv(io.StringIO(run("predict dose.cirl new --together --coverage 0.8")[1]))
+    np.testing.assert_allclose(table["prediction"], [5] * 6 + [1] * 6, atol=0.5)
+    assert run(f"score dose.cirl new --out {tmp_path}")[0] == 0
+    assert min(row["value"] for row in json.loads((tmp_path / "results.json").read_text())["profiles"]) > 0.9
 
 
 def test_adapting_keeps_every_profile(run, folder):

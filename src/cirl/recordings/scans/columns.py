@@ -99,7 +99,7 @@ def with_names(table: Table, settings: ReadingSettings, notes: Notes) -> Table:
         return table
     elif len(trained) == width:
         names = trained
-    elif settings.learned or given or not (step := _cycling_column(table)):
+    elif given or not (step := _cycling_column(table)):
         return table
     elif _is_in_boschs_order(table, step):
         names = ["time (ms)", *_BOSCH_COLUMNS, *["status"] * (width - 6), "heater step"]

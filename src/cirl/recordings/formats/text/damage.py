@@ -59,6 +59,8 @@ def _partial(table: Table) -> np.ndarray:
     last = [column for column in table.columns.values() if column.is_numeric][-2:]
     if len(table.columns) > 3 and len(last) == 2:
         lacking = [np.isnan(column.numbers[firsts]) & ~np.isnan(column.numbers[firsts + 1]) for column in last]
+        if not np.all(lacking, axis=0).any():
+            return partial
         empty = [~matches(column.cells.take(firsts).cast(pa.string()), ".") for column in last]
         # A meter that is slow to start leaves cells empty too, but the others then match the next row's.
         pairs = [(column.numbers[firsts], column.numbers[firsts + 1]) for column in table.columns.values()]

@@ -56,6 +56,7 @@ class ScanWatcher:
     def end(self, broken: bool = False) -> list[dict[str, Any]]:
         """Return the last answers. Later lines start afresh."""
         answers = self._answer_new() + self._close_round()
+        self._header = self._header if self._json is None else ""
         self._start_afresh()
         if not (broken or self.answers) and self.rows:
             raise CirlError(self.expectation)
@@ -102,7 +103,7 @@ class ScanWatcher:
             return read_text(text, self._name, predicting=True, **self._settings) if self._held else None
         except CirlError as error:  # as a rule, the first scan is not yet whole
             self.expectation = str(error)
-            if len(self._held) > _KEPT_LINES:
+            if len(self._held) > _KEPT_LINES / 5:
                 self._warn(str(error))
             return None
 

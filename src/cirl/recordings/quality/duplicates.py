@@ -10,6 +10,7 @@ from cirl.recordings.table import ranges
 _SKETCH_CHANNELS, _SKETCH_STEPS = 6, 12
 # In order of their means, each recording meets this many on either side, or as many as make up this many pairs.
 _NEIGHBOURS, _PAIRS = 16, 100_000
+_CHUNK = 20_000  # pairs at a time
 _MOST_FAILURES = 4  # full comparisons for each recording, so that many like ones still take linear time
 _EVIDENCE = 20  # changes of value in which two recordings must agree, since quiet sensors agree by chance
 
@@ -71,7 +72,7 @@ def _candidates(sketches: np.ndarray) -> list[list[int]]:
     low = np.maximum(np.searchsorted(keys, keys - reach), rows - neighbours)
     counts = np.minimum(np.searchsorted(keys, keys + reach, "right"), rows + neighbours) - low
     pairs, distances = [], []
-    for part in np.array_split(rows, counts.sum() // _PAIRS + 1):
+    for part in np.array_split(rows, counts.sum() // _CHUNK + 1):
         both = order[np.stack([np.repeat(part, counts[part]), ranges(low[part], counts[part])])]
         both = both[:, (both[0] != both[1]) & (np.abs(means[both[0]] - means[both[1]]) <= slack[both[0]]).all(axis=1)]
         distance = np.abs(sketches[both[0]] - sketches[both[1]]).mean(axis=2) / slack[both[0]]

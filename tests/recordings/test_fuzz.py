@@ -15,7 +15,7 @@ from cirl.errors import CirlError
 from cirl.recordings import read
 from cirl.recordings.summary import as_json, describe
 
-ROUNDS = int(os.environ.get("CIRL_FUZZ_ROUNDS", 40))
+ROUNDS = int(os.environ.get("CIRL_FUZZ_ROUNDS", 60))
 SCRAPS = [
     *'",;\t \n\r#.-:{}[]0\0\x1f', "", "1e308", "-1e308", "1e999", "9" * 30, "-200", "4294967295", "nan", "null", "true",
     "{}", "[]", "[[]]", '"\\ud800"', "²", "٣", "é", "24:61:00", "31/02/2024", "0001-01-01", "Total", "air",

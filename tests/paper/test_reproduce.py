@@ -12,9 +12,10 @@ from cirl import CirlError
 from cirl.cli import main
 from cirl.paper import fits, plan, published, reproduction
 from cirl.paper.claims import claims
-from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, FitKey
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SAME_RATE, FitKey
 from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import tables
+from cirl.simulation import simulate
 from cirl.study.provenance import as_json
 from cirl.workflow import ModelSettings
 
@@ -92,15 +93,28 @@ def test_the_tables_agree_with_scikit_learn_and_scipy(make):
 @pytest.mark.parametrize(
     ("world", "verdicts"),
     [
-        (({BASELINE: 0.5, RECONSTRUCTION: 0.75, CIRL: 0.98}, 0.05, 0.95), ["held"] * 6),
-        (({BASELINE: 0.98, RECONSTRUCTION: 0.75, CIRL: 0.5}, 0.95, 0.3), ["did not hold"] * 6),
+        (({BASELINE: 0.5, RECONSTRUCTION: 0.75, CIRL: 0.98}, 0.05, 0.95), ["held"] * 7),
+        (({BASELINE: 0.98, RECONSTRUCTION: 0.75, CIRL: 0.5}, 0.95, 0.3), ["did not hold"] * 7),
     ],
 )
 def test_a_claim_can_hold_and_can_fail(make, world, verdicts):
     experiments = {"ketosis": FoldedDataset.of(make(n=300), ModelSettings())}
     judged = claims(experiments, tables(experiments, staged(experiments, *world)))
-    assert list(judged["verdict"][:6]) == verdicts
-    assert list(judged["verdict"][[6, 7]]) == ["not measured", "did not hold"]  # no loss was given, and R² is level
+    assert list(judged["verdict"][:7]) == verdicts
+    assert list(judged["verdict"][[7, 8]]) == ["not measured", "did not hold"]  # no loss was given, and R² is level
+
+
+def test_one_baseline_is_trained_at_whatever_rate_cirl_is(make):
+    experiments = {"ketosis": FoldedDataset.of(make(), ModelSettings())}
+    planned = plan.fits(experiments, {FitKey("ketosis", CIRL, 1): {"learning_rate": 0.005}})
+    rates = [planned["ketosis", SAME_RATE, fold].settings["learning_rate"] for fold in (0, 1)]
+    assert rates == [3e-4, 0.005]
+
+
+def test_the_papers_adversary_is_given_humidity_alone():
+    experiment = FoldedDataset.of(simulate("ketosis", n=24), ModelSettings())
+    assert list(experiment.dataset.recordings.confounders) == ["humidity", "temperature"]
+    assert list(experiment.with_one_confounder.recordings.confounders) == ["humidity"]
 
 
 def test_a_probe_that_reads_neither_code_proves_nothing(make):

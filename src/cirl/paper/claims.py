@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cirl.paper.plan import BASELINE, CIRL, RECONSTRUCTION, SWEEP, TABLE_2, swept
+from cirl.paper.plan import BASELINE, CIRL, RECONSTRUCTION, SAME_RATE, SWEEP, TABLE_2, swept
 from cirl.paper.protocol import FoldedDataset
 from cirl.paper.tables import compare
 
@@ -18,6 +18,7 @@ _GAINS = {
     "CIRL beats the baseline": (CIRL, BASELINE),
     "Reconstruction alone beats the baseline": (RECONSTRUCTION, BASELINE),
     "The adversary adds to reconstruction": (CIRL, RECONSTRUCTION),
+    "CIRL beats the baseline at the same learning rate": (CIRL, SAME_RATE),
 }
 _WEIGHTS = {  # the weight, which end of its sweep, the measure, and the way in which that should move from Table 2's
     "Little reconstruction weight rebuilds worse": ("reconstruction_weight", min, "reconstruction_loss", 1),

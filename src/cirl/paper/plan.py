@@ -2,10 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from cirl.model.settings import Settings
 from cirl.paper.fits import FoldTask
 from cirl.paper.protocol import FoldedDataset
 
 BASELINE, RECONSTRUCTION, CIRL, DEFAULT = "baseline", "with reconstruction", "CIRL", "default preset"
+# Table 2 trains the baseline over three times as fast as CIRL, which alone can move the score by 0.1.
+SAME_RATE = "baseline at CIRL's learning rate"
 SEARCHED: dict[str, dict[str, Any]] = {BASELINE: {"preset": "paper", "invariant": False}, CIRL: {"preset": "paper"}}
 TABLE_2 = {"reconstruction_weight": 1.0, "task_weight": 1.5, "adversary_weight": 0.3}
 # Section 2.4 speaks of weights that are too small or too large, so these go well past Table 2's ranges.
@@ -32,7 +35,7 @@ def searches(experiments: dict[str, FoldedDataset], trials: int) -> dict[FitKey,
 
 
 def fits(experiments: dict[str, FoldedDataset], tuned: dict[FitKey, dict[str, Any]]) -> dict[FitKey, FoldTask]:
-    """The four models on every experiment, then the sweep on the first. Equal settings are fitted once."""
+    """The five models on every experiment, then the sweep on the first. Equal settings are fitted once."""
     tasks = {}
     for name, experiment in experiments.items():
         for fold in range(len(experiment.folds)):
@@ -41,6 +44,7 @@ def fits(experiments: dict[str, FoldedDataset], tuned: dict[FitKey, dict[str, An
                 BASELINE: SEARCHED[BASELINE] | tuned.get(FitKey(name, BASELINE, fold), {}),
                 RECONSTRUCTION: full | {"adversary_weight": 0.0},
                 CIRL: full,
+                SAME_RATE: SEARCHED[BASELINE] | {"learning_rate": Settings(**full).rate},
                 DEFAULT: {"preset": "default"},
             }
             for model, settings in models.items():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.paper import published
-from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SWEEP, FitKey, swept
+from cirl.paper.plan import BASELINE, CIRL, DEFAULT, RECONSTRUCTION, SAME_RATE, SWEEP, FitKey, swept
 from cirl.paper.protocol import FoldedDataset
 from cirl.study import metrics
 from cirl.study.paired import PairedTest, paired_test
@@ -16,7 +16,8 @@ PROBED = ["task_mse", "task_r2", "task_r2_beyond_label", "confounder_mse", "conf
 SCORES = ["f1", "precision", "recall", "auc"]
 SWEPT = ["macro_f1", "task_r2", "reconstruction_loss"]
 _MODELS = (BASELINE, RECONSTRUCTION, CIRL, DEFAULT)
-_PAIRS = ((CIRL, BASELINE), (RECONSTRUCTION, BASELINE), (CIRL, RECONSTRUCTION), (DEFAULT, BASELINE), (DEFAULT, CIRL))
+_PAIRS = [(CIRL, BASELINE), (RECONSTRUCTION, BASELINE), (CIRL, RECONSTRUCTION), (DEFAULT, BASELINE), (DEFAULT, CIRL)]
+_PAIRS += [(CIRL, SAME_RATE), (RECONSTRUCTION, SAME_RATE)]
 _CURVES = ["epoch", "reconstruction", "task", "confounder", "validation_score", "task_mse", "confounder_mse"]
 
 

@@ -15,6 +15,10 @@ from cirl.model.pipeline import InferencePipeline, Verdict
 
 TOLERANCE = 1e-4
 _NEAR_THRESHOLD = 1e-2  # rounding may put such a novelty on either side of 0
+FLOAT32_ADVICE = (
+    "If a channel moves only in its sixth digit, float32 cannot hold it: train without it. "
+    "Otherwise this is a fault in cirl."
+)
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,7 @@ class Reference:
             if not np.isclose(values, expected, 0, np.nan_to_num(self.allowed(name)), equal_nan=True).all():
                 raise CirlError(
                     f"The {what} does not answer as the model does: its {name} differs by "
-                    f"{np.nanmax(np.abs(values - expected)):.1e}. Nothing was written. If a channel moves only in its "
-                    "sixth digit, float32 cannot hold it: train without it. Otherwise this is a fault in cirl."
+                    f"{np.nanmax(np.abs(values - expected)):.1e}. Nothing was written. {FLOAT32_ADVICE}"
                 )
         answer, status = self.expected["answer"], self.expected["status"]
         difference = float(np.max(np.abs(found["answer"].reshape(answer.shape) - answer) / self.scale))

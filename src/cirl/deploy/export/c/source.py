@@ -14,7 +14,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cirl.deploy.export.c.writing import Program, c_number, c_program, c_string, c_values
-from cirl.deploy.export.checking import Agreement
+from cirl.deploy.export.checking import FLOAT32_ADVICE, Agreement
 from cirl.deploy.export.graph import Node
 from cirl.deploy.export.traced import Export, TracedModel
 from cirl.deploy.export.tracing import trace
@@ -134,16 +134,17 @@ class CSource:
     @cached_property
     def agreement(self) -> Agreement | None:
         """How the compiled C answers for the reference recordings, or None where there is no compiler."""
-        compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
-        if not compiler:
-            return None
-        reference, texts = self._traced.reference, self.texts | {"check.c": self.render("check.c")}
+        reference = self._traced.reference
+        return reference.agreement("C", self.answers(reference.inputs)) if _compiler() else None
+
+    def answers(self, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Compile the C, run its self-test, and give each of its outputs (recordings, values) for these inputs."""
+        compiler, texts = _compiler() or "cc", self.texts | {"check.c": self.render("check.c")}
         with TemporaryDirectory() as folder:
             for name, text in texts.items():
                 Path(folder, name).write_text(text)
-            np.hstack([each.reshape(len(each), -1) for each in reference.inputs.values()]).astype("f4").tofile(
-                Path(folder, "recordings")
-            )
+            recordings = np.hstack([each.reshape(len(each), -1) for each in inputs.values()], dtype=np.float32)
+            recordings.tofile(Path(folder, "recordings"))
             build = [compiler, "-std=c99", *(name for name in texts if name.endswith(".c")), "-lm", "-o", "nose"]
             for command in (build, [os.fspath(Path(folder, "nose"))]):
                 done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
@@ -151,12 +152,16 @@ class CSource:
                     said = done.stderr.decode(errors="replace").strip()[:600]
                     raise CirlError(f"The C failed its check with {compiler}, so nothing was written. {said}")
         failures, *numbers = map(float, done.stdout.split())
-        ends = np.cumsum([field.size for field in self._fields])
-        columns = np.split(np.reshape(numbers, (-1, ends[-1])), ends[:-1], axis=1)
-        agreement = reference.agreement("C", dict(zip(self._traced.outputs, columns, strict=True)))
         if failures:
-            raise CirlError(f"The C failed its self-test with {compiler}, so nothing was written.")
-        return agreement
+            raise CirlError(f"The C failed its self-test with {compiler}, so nothing was written. {FLOAT32_ADVICE}")
+        ends = np.cumsum([field.size for field in self._fields])
+        return dict(
+            zip(self._traced.outputs, np.split(np.reshape(numbers, (-1, ends[-1])), ends[:-1], axis=1), strict=True)
+        )
+
+
+def _compiler() -> str | None:
+    return next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
 
 
 def _onset_program(pipeline: InferencePipeline) -> Program:

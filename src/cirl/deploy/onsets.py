@@ -32,9 +32,11 @@ class OnsetDetector:
         self._unit = (pipeline.scaler.gain / np.abs(pipeline.scaler.typical)).astype(np.float32)
         self._slack = max(1, min(steps // 10, baseline // 2, (steps - baseline) // 2))
         self._lead = max(1, baseline - self._slack)
+        """The steps that are ambient air even before an early exposure."""
         mean = pipeline.mean_response()[None]
         onset = self._onset(_size(mean - mean[:, :, : self._lead].mean(axis=2, keepdims=True)))[0]
         self._target = int(np.clip(onset[0, 0], baseline, steps - 1))
+        self._lead = max(1, self._target - self._slack)
 
     @property
     def no_memory(self) -> np.ndarray:

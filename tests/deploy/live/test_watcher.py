@@ -287,6 +287,16 @@ def test_a_model_of_bare_arrays(exposures):
         assert_same(watched(model, lines, 5), model.assess(X[:3]))
 
 
+def test_a_model_of_bare_arrays_takes_every_column_or_names_the_mismatch(exposures):
+    X, y, _ = exposures(31)
+    X[:, 0] = np.where(np.arange(40) < 20, 500, 900)
+    model = CIRLClassifier(baseline=10, random_state=0).fit(X[1:], y[1:])
+    rows = [",".join(map(str, row)) for row in X[0].T]
+    assert_same(watched(model, rows), model.assess(X[:1]))
+    with pytest.raises(CirlError, match="Choose them with --channels"):
+        watched(model, [f"{row},{row}" for row in rows])
+
+
 def test_a_pulled_plug_joins_no_two_halves(by_file, exposures):
     X, said = exposures(2, seed=1)[0], []
     watcher = Watcher(by_file, tell=said.append)

@@ -125,7 +125,17 @@ class Watcher:
         self._rows = accepted
         if not accepted:
             return []
+        if not self._settings.channels and len(table.columns) == len(self._model.channels_):
+            # A model fitted to bare arrays needs every column, even one too quiet to pass for a sensor.
+            self._settings = self._settings.model_copy(update={"channels": list(table.columns)})
         buffer = RowBuffer(table, accepted, self._settings, ended)
+        if len(found := buffer.roles.channels) != len(self._model.channels_):
+            if len(accepted) < _CONTEXT_ROWS and not ended:
+                return []
+            raise CirlError(
+                f"{self._name}: has the channels {', '.join(found)}, but the model needs "
+                f"{', '.join(self._model.channels_)}. Choose them with --channels."
+            )
         segments = self._segmenter.segments(buffer, broken)
         done = sum(row.line < self._segmenter.needed_from for row in accepted)
         self._rows = accepted[max(0, done - _CONTEXT_ROWS) :]

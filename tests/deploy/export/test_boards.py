@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cirl import CIRLClassifier, export_arduino, read
+from cirl import CIRLClassifier, read
 from cirl.cli import main
+from cirl.deploy.export.c.arduino import prepare_arduino
 from cirl.deploy.export.c.source import CSource
 from cirl.deploy.export.traced import TracedModel
 from cirl.deploy.record.plan import Plan
@@ -108,9 +109,8 @@ def test_it_compiles_for_the_risc_v_of_an_esp32_c3_in_what_it_says(source, build
     assert source.flash < text + data <= source.flash_on_any_board
 
 
-def test_a_model_that_is_too_large_for_a_board_says_so(exposures, tmp_path):
-    X, y, _ = exposures(30, channels=16, steps=300)
-    done = export_arduino(CIRLClassifier(baseline=10, random_state=0).fit(X, y), tmp_path)
+def test_a_model_that_is_too_large_for_a_board_says_so(source, tmp_path):
+    done = prepare_arduino(source, tmp_path)
     assert (done.boards["Uno R4"], done.boards["ESP32-C3"]) == (False, True)
 
 

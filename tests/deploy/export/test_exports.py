@@ -140,7 +140,9 @@ def test_the_exports_follow_the_pipelines_inputs_and_outputs(traced, build, tmp_
 
     model, raw = copy(traced.model), traced.reference.inputs["raw"]
     raw = np.where(np.isinf(raw), np.nan, raw)
-    model.pipeline_ = SimpleNamespace(verdict=verdict, steps=40, baseline=0, head=traced.model.pipeline_.head)
+    model.pipeline_ = SimpleNamespace(
+        verdict=verdict, steps=40, baseline=0, meter=None, head=traced.model.pipeline_.head
+    )
     wider, inputs = (
         TracedModel(model),
         {"raw": raw, "humidity": np.linspace((0, 0), (1, 99), len(raw), dtype="f4")[:, :, None].repeat(40, 2)},

@@ -19,6 +19,7 @@ from cirl.deploy.export.tracing import trace
 
 SHAPE = (1, 3, 8)
 MATRIX = np.linspace(-1, 1, 24, dtype=np.float32).reshape(8, 3)
+BANDED = np.eye(5, dtype=np.float32)[np.arange(24) // 7] / 7
 KNOTS = np.linspace(-1, 1, 5, dtype=np.float32)
 FEATURES, THRESHOLDS = (np.arange(63) * 7 % 24).astype(np.uint8), np.sin(np.arange(63), dtype=np.float32)
 
@@ -57,6 +58,8 @@ def operations(x):
         xp.clip(clean, -0.5, 1) + xp.clip(x, -0.5, 1),
         xp.where(np.arange(8) > xp.argmax(clean[:, :1], axis=2, keepdims=True), x, np.nan),
         xp.sum(x, axis=1),
+        xp.reshape(clean, (1, 24)) @ BANDED + xp.reshape(x, (1, 24)) @ BANDED,
+        xp.sum(xp.where(clean > 1, np.inf, clean).reshape(1, 24), axis=1),
         xp.where(clean > 1, np.inf, clean)[:, :, np.array([5, 0, 3])],
         xp.sort(x, axis=2),
         xp.exp(xp.log1p(xp.where(x > 1, np.inf, xp.maximum(clean, -0.5)))),

@@ -8,6 +8,7 @@ from cirl.deploy.export.graph import ELEMENTWISE, VIEWS, Node, in_order
 GIVEN = ("input", "constant")
 _SLOW = ("pow", "sqrt", "exp", "log", "tanh", "asinh", "div")
 _WORTH_STORING = 10  # a value that takes this many additions is stored if it is read twice
+_OFTEN = 4  # reads of each value
 
 
 @dataclass(frozen=True)
@@ -36,25 +37,40 @@ def plan_memory(outputs: list[Node]) -> MemoryPlan:
 
 
 def _stored(nodes: list[Node], outputs: list[Node]) -> tuple[list[Node], dict[Node, set[Node]]]:
-    """The arrays to store, and for each node the stored arrays whose loops read it."""
-    cost: dict[Node, int] = defaultdict(int)
-    for node in nodes:
-        if node.op in ELEMENTWISE or node.op in VIEWS:
-            own = _WORTH_STORING if node.op in _SLOW else node.op in ELEMENTWISE or node.op == "lookup"
+    """The arrays to store, and for each node the stored arrays whose loops read it.
+
+    An array that is costly and is read twice is stored too. That makes those computed from it cheap, so the
+    earliest is chosen, and then the rest are judged again.
+    """
+    chosen = {*outputs, *(node for node in nodes if node.op not in (*ELEMENTWISE, *VIEWS, *GIVEN))}
+    while True:
+        stored, readers, reads = _with_often_read(nodes, chosen)
+        cost: dict[Node, int] = defaultdict(int)
+        for node in (node for node in nodes if node not in stored and node.op not in GIVEN):
+            own = _WORTH_STORING if node.op in _SLOW else _computes(node)
             cost[node] = own + max(cost[each] for each in node.inputs)
-    readers: dict[Node, set[Node]] = defaultdict(set)
-    reads: dict[Node, float] = defaultdict(float)  # how often each value is read
-    stored = []
-    for node in reversed(nodes):
-        costly = node.op in ELEMENTWISE and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1)
-        inline = node.op in ELEMENTWISE or node.op in VIEWS or node.op in GIVEN
-        if node in outputs or not inline or costly or (node.op in ELEMENTWISE and reads[node] > _WORTH_STORING):
-            stored.append(node)
-            loops, times = {node}, 1.0
+            if own and cost[node] >= _WORTH_STORING and (len(readers[node]) > 1 or reads[node] > 1):
+                chosen.add(node)
+                break
         else:
-            loops, times = readers[node], reads[node]
+            return [node for node in nodes if node in stored], readers
+
+
+def _with_often_read(
+    nodes: list[Node], chosen: set[Node]
+) -> tuple[set[Node], dict[Node, set[Node]], dict[Node, float]]:
+    """Add the arrays that one loop reads many times. Also each node's readers, and the most reads by one of them."""
+    stored, readers, reads = set(chosen), defaultdict[Node, set[Node]](set), defaultdict[Node, float](float)
+    for node in reversed(nodes):
+        if _computes(node) and reads[node] > _OFTEN:
+            stored.add(node)
+        loops, times = ({node}, 1.0) if node in stored else (readers[node], reads[node])
+        visits = node.size * (node.inputs[0].shape[1] if node.op == "matmul" else 1)
         for each in node.inputs:
             readers[each] |= loops
-            visits = node.size * (node.inputs[0].shape[1] if node.op == "matmul" else 1)
             reads[each] = max(reads[each], times * max(1, visits / each.size) if node.op != "concat" else 1)
-    return stored[::-1], readers
+    return stored, readers, reads
+
+
+def _computes(node: Node) -> bool:
+    return node.op in ELEMENTWISE or node.op == "lookup"

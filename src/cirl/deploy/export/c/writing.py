@@ -12,6 +12,7 @@ from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, INT, Node, as_range
 
 _TOTALS = {"sum": "add", "least": "min", "greatest": "max"}
 _NEUTRAL = {"sum": ("0.0f", "0"), "least": ("INFINITY", "INT_MAX"), "greatest": ("-INFINITY", "INT_MIN")}
+_SHORT_SUM = 16  # terms; a longer sum would lose digits that the model needs, and is compensated
 _OF_INTEGERS = {"max": "{0} > {1} ? {0} : {1}", "min": "{0} < {1} ? {0} : {1}"}
 
 
@@ -82,7 +83,9 @@ class _Writer:
             (rows, count), columns = left.shape, right.shape[1]
             first = self._read(left, _index("i", (rows, columns), (count, 0)) + " + k")
             second = self._read(right, _index("i", (rows, columns), (0, 1)) + f" + k * {columns}")
-            return self._total(node, count, "0.0f", f"total = total + {first} * {second};")
+            return self._sum(
+                node, count, f"{first} * {second}", self._band(left, right, _index("i", (rows, columns), (0, 1)))
+            )
         if node.op in (*_TOTALS, "sort", "argmax", "cumsum"):
             return self._along_axis(node)
         return self._loop("i", node.size, f"{self.slot(node, 'i')} = {self._compute(node, 'i')};")
@@ -104,8 +107,27 @@ class _Writer:
             search = self._loop("k", count, f"if (k == 0 || {value} > best) {{ best = {value}; place = k; }}")
             body = f"{kind} best = 0;\nint place = 0;\n{search}\n{self.slot(node, 'i')} = place;"
             return self._loop("i", node.size, body)
+        if node.op == "sum" and node.dtype == FLOAT:
+            return self._sum(node, count, value)
         update = _formula(_TOTALS[node.op], node).format("total", value)
         return self._total(node, count, _NEUTRAL[node.op][node.dtype != FLOAT], f"total = {update};")
+
+    def _sum(self, node: Node, count: int, term: str, band: tuple[str, str] | None = None) -> str:
+        if count <= _SHORT_SUM:
+            return self._total(node, count, "0.0f", f"total += {term};")
+        start, stop = band or (0, count)
+        terms = self._loop("k", stop, f"accumulate(&total, &lost, {term});", start)
+        result = f"{self.slot(node, 'i')} = isfinite(lost) ? total + lost : total;"
+        return self._loop("i", node.size, f"float total = 0.0f, lost = 0.0f;\n{terms}\n{result}")
+
+    def _band(self, left: Node, matrix: Node, column: str) -> tuple[str, str] | None:
+        """The rows between which a constant's column is not 0. A matrix of means over spans is mostly zeros."""
+        if matrix.op != "constant" or left.missing or matrix.shape[0] <= _SHORT_SUM or matrix.detail.all():
+            return None
+        used = matrix.detail != 0
+        ends = {"start": used.argmax(axis=0), "stop": len(used) - used[::-1].argmax(axis=0)}
+        start, stop = (f"{self._table((matrix, name), _compact(at))}[{column}]" for name, at in ends.items())
+        return start, stop
 
     def _total(self, node: Node, count: int, neutral: str, update: str) -> str:
         inner = self._loop("k", count, update)
@@ -113,14 +135,14 @@ class _Writer:
             "i", node.size, f"{_c_type(node)} total = {neutral};\n{inner}\n{self.slot(node, 'i')} = total;"
         )
 
-    def _loop(self, index: str, count: int, last: str) -> str:
+    def _loop(self, index: str, stop: int | str, last: str, start: int | str = 0) -> str:
         """`last`, after the values that it needs."""
         body = last
         for expression, (kind, name) in reversed(self._locals.items()):
             if re.search(rf"\b{name}\b", body):
                 body = f"const {kind} {name} = {expression};\n{body}"
         self._locals, self._values = {}, {}
-        return f"for (int {index} = 0; {index} < {count}; {index}++) {{\n{indent(body, '    ')}\n}}"
+        return f"for (int {index} = {start}; {index} < {stop}; {index}++) {{\n{indent(body, '    ')}\n}}"
 
     def _read(self, node: Node, index: str) -> str:
         if node in self._offsets:

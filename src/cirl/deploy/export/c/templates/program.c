@@ -24,6 +24,16 @@ static slot work[{{ program.slots }}];
 /* Unlike fminf and fmaxf, these pass NAN on. */
 static inline float lesser(float a, float b) { return a < b || isnan(a) ? a : b; }
 static inline float greater(float a, float b) { return a > b || isnan(a) ? a : b; }
+{% if "accumulate(" in program.steps | join %}
+
+/* A compensated sum: `lost` gathers what each addition rounds off. */
+static inline void accumulate(float *total, float *lost, float term)
+{
+    const float next = *total + term;
+    *lost += term - (next - *total);
+    *total = next;
+}
+{% endif %}
 {% if "sort(" in program.steps | join %}
 
 /* Shell's sort, since qsort may allocate. */

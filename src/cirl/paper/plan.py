@@ -44,7 +44,7 @@ def fits(experiments: dict[str, FoldedDataset], tuned: dict[FitKey, dict[str, An
                 BASELINE: SEARCHED[BASELINE] | tuned.get(FitKey(name, BASELINE, fold), {}),
                 RECONSTRUCTION: full | {"adversary_weight": 0.0},
                 CIRL: full,
-                SAME_RATE: SEARCHED[BASELINE] | {"learning_rate": Settings(**full).rate},
+                SAME_RATE: SEARCHED[BASELINE] | {"learning_rate": Settings.checked(full).rate},
                 DEFAULT: {"preset": "default"},
             }
             for model, settings in models.items():

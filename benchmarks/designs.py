@@ -12,7 +12,7 @@ DESIGNS = {}
 
 
 def design(truth, *, held_back=False):
-    """The held-back designs were written with the others, and first run after the checks were finished."""
+    """The held-back designs changed no check. One that leads to a change joins the others."""
 
     def register(function):
         DESIGNS[function.__doc__] = (function, truth, held_back)
@@ -364,7 +364,7 @@ def class_by_class(rng):
     return Study(rng, np.arange(64) // 8).wander(12).recordings(start=clock(64, 5))
 
 
-@design("unsound", held_back=True)
+@design("unsound")
 def mornings(rng):
     """Patients in the morning and controls in the afternoon, as the room warms"""
     study, who = people(rng, 96, 1)
@@ -393,3 +393,67 @@ def dose_and_flow(rng):
     y = rng.uniform(0, 50, 100)
     flow = y + rng.normal(0, 7, 100)
     return Study(rng, y).add(flow, 5, flow=flow).note(day=np.arange(100) % 5).recordings("day")
+
+
+@design("sound", held_back=True)
+def screening_visits(rng):
+    """Three diagnoses, seen in any order over twelve days"""
+    who = np.arange(180) // 2
+    study = Study(rng, mixed(rng, 3, 90)[who]).odour(3).add(who, 1, patient=who).add(who // 8, 1)
+    return study.recordings("patient", start=who // 8 * DAY + 9 * 3600 + who % 8 * 2400.0 + np.arange(180) % 2 * 200)
+
+
+@design("sound", held_back=True)
+def up_and_down(rng):
+    """One drifting log whose dose climbs and falls three times"""
+    y = np.abs(np.arange(180) // 5 % 12 - 6) * 10.0
+    return Study(rng, y).odour(4).drift(clock(180), 1.5).recordings(start=clock(180), log="log", ambient=False)
+
+
+@design("sound", held_back=True)
+def shuffled_logs(rng):
+    """Five logs that warm up, each with four odours in its own order"""
+    log, place = np.divmod(np.arange(160), 32)
+    y = np.concatenate([np.repeat(rng.permutation(4), 8) for _ in range(5)])
+    return Study(rng, y).odour(3.5).drift(place * 1.0, 2).recordings(start=place * 60.0, log=log, ambient=False)
+
+
+@design("sound", held_back=True)
+def small_pilot(rng):
+    """A pilot of twenty people, with a strong odour and a symptom score"""
+    study, who = people(rng, 20, 3)
+    return study.odour(4).note(symptoms=2 * study.y + rng.normal(size=20)[who]).recordings("subject")
+
+
+@design("unsound", held_back=True)
+def one_operator_each(rng):
+    """Each of three odours was mostly taken by one operator, who alone sways the sensors"""
+    y = mixed(rng, 3, 120)
+    operator = np.where(rng.random(120) < 0.8, y, rng.integers(3, size=120))
+    return Study(rng, y).add(operator, 4, operator=operator).note(day=np.arange(120) // 20).recordings("day")
+
+
+@design("unsound", held_back=True)
+def stored_longer(rng):
+    """Patients' bags were stored longer, which alone sways the sensors"""
+    study, _ = people(rng, 90, 1, 0.35)
+    storage = rng.lognormal(1.3 * study.y, 0.6)
+    return study.add(np.log(storage), 4, storage=storage).recordings("subject")
+
+
+@design("unsound", held_back=True)
+def daily_ramp(rng):
+    """The dose is stepped up through each day, as the room warms"""
+    day, place = np.divmod(np.arange(120), 20)
+    study = Study(rng, place // 4 * 10.0).add(place * 1.0, 5, day=day)
+    return study.recordings("day", start=day * DAY + 9 * 3600 + place * 900.0)
+
+
+@design("unsound", held_back=True)
+def late_controls(rng):
+    """A few controls were added after the patients, on a nose that had aged"""
+    who = np.arange(140) // 2
+    start = who * DAY / 5 + np.arange(140) % 2 * 300
+    return (
+        Study(rng, (who >= 55).astype(int)).add(start**2, 5).add(who, 1, subject=who).recordings("subject", start=start)
+    )

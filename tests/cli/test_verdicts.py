@@ -118,6 +118,18 @@ def test_the_rate_cannot_give_the_label_away(tmp_path):
     assert max(row["value"] for row in results["comparisons"]) < 0.7
 
 
+def test_length_cannot_give_the_label_away(tmp_path):
+    rng = np.random.default_rng(0)
+    for label, rows in (("a", 30), ("b", 18)):
+        (tmp_path / "data" / label).mkdir(parents=True)
+        for take in range(20):
+            breath(rng, 0)[:rows].to_csv(tmp_path / f"data/{label}/{take}.csv")
+    results, _, found = evaluate(tmp_path, tmp_path / "data", "--no-invariant")
+    assert "no-signal" in found
+    assert "confounder-predicts-label" not in found
+    assert max(row["value"] for row in results["comparisons"]) < 0.7
+
+
 def test_near_copies_stay_on_one_side_and_are_reported(tmp_path):
     rng = np.random.default_rng(0)
     for take in range(30):

@@ -15,7 +15,7 @@ from cirl.jobs import Progress, run_jobs
 from cirl.recordings.recordings import Recordings
 from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
-from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
+from cirl.study.dataset.dataset import Dataset
 from cirl.study.fits.adapter import adapted
 from cirl.study.fits.curves import curve_fits
 from cirl.study.fits.plan import default_scheme, describe_plan, plan, running_order
@@ -138,39 +138,25 @@ def evaluate(
         estimator = build(recordings)
     if not 0 <= seed < 2**31:
         raise CirlError(f"--seed cannot be {seed}. Give a whole number from 0 to {2**31 - 1}.")
-    estimators = {"model": adapted(estimator)}
-    dataset = Dataset.of(recordings, regression=is_regressor(estimator), folds=max(folds, 2))
+    model = adapted(estimator)
+    dataset = Dataset.of(recordings, regression=is_regressor(model), folds=max(folds, 2))
     # scikit-learn's linear models have a `positive` too, which is True or False.
-    detects = {
-        key: name
-        for key, name in parameters_named(estimators["model"], "positive").items()
-        if not isinstance(name, bool)
-    }
-    screening = Screening.of(
-        dataset, specificity, next(iter(detects.values()), None) if positive is None else positive, prevalence
-    )
+    detects = {key: name for key, name in parameters_named(model, "positive").items() if not isinstance(name, bool)}
+    positive = next(iter(detects.values()), None) if positive is None else positive
+    screening = Screening.of(dataset, specificity, positive, prevalence)
     if len(dataset.classes) == 2:  # or the rarer class, which a threshold detects, could change from fold to fold
-        estimators["model"] = clone(estimators["model"]).set_params(
-            **dict.fromkeys(detects, dataset.classes[screening.positive])
-        )
-    if any((invariance := parameters_named(estimators["model"], "invariant")).values()):
-        estimators["plain"] = clone(estimators["model"]).set_params(**dict.fromkeys(invariance, False))
+        model = clone(model).set_params(**dict.fromkeys(detects, dataset.classes[screening.positive]))
+    estimators, others = _with_and_without_invariance(model), _comparators(compare or {}, dataset)
+
     split = split or default_scheme(dataset, folds)
     fits = plan(dataset, list(estimators), split, folds, repeats, seed)
     main = [fit.split for fit in fits if (fit.model, fit.purpose) == ("model", "held-out")]
-    for name, other in (compare or {}).items():
-        estimators[name] = adapted(other)
-        if name in _TAKEN or is_regressor(other) != dataset.regression:
-            raise CirlError(f"compare[{name!r}] must be the same kind of estimator, named none of {', '.join(_TAKEN)}.")
-        fits += [PlannedFit(name, "held-out", part) for part in main]
-    if len(dataset.y) >= MIN_RECORDINGS:
-        once = [part for part in main if part.repeat == 0]
-        fits += curve_fits(dataset, "model" if thorough else "linear", once[:: len(once) // 11 + 1], seed)
-
+    fits += [PlannedFit(name, "held-out", part) for name in others for part in main]
+    fits += curve_fits(dataset, "model" if thorough else "linear", main, seed)
     with warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
         warnings.simplefilter("ignore", CirlWarning)
-        order, context = running_order(fits), FitContext(dataset, estimators, seed)
+        order, context = running_order(fits), FitContext(dataset, estimators | others, seed)
         fitted = run_jobs(run_fit, context, [fits[at] for at in order], jobs=jobs, progress=progress)
     evidence = Evidence(dataset, fits, [fitted[at] for at in np.argsort(order)])
     checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
@@ -181,6 +167,24 @@ def evaluate(
     return summarise(evidence, checks, recordings, screening, describe_plan(dataset, fits, split, folds), settings)
 
 
+def _with_and_without_invariance(model: BaseEstimator) -> dict[str, BaseEstimator]:
+    invariance = parameters_named(model, "invariant")
+    plain = {"plain": clone(model).set_params(**dict.fromkeys(invariance, False))} if any(invariance.values()) else {}
+    return {"model": model} | plain
+
+
+def _comparators(compare: Mapping[str, BaseEstimator], dataset: Dataset) -> dict[str, BaseEstimator]:
+    if not isinstance(compare, Mapping):
+        raise CirlError('Give each estimator a name, as in compare={"SVM": SVC()}.')
+    others = {str(name): adapted(other) for name, other in compare.items()}
+    for name, other in others.items():
+        if name in _TAKEN:
+            raise CirlError(f"compare cannot use the name {name!r}, which predictions.csv has already. Choose another.")
+        if is_regressor(other) != dataset.regression:
+            raise CirlError(f"compare[{name!r}] must be a {'regressor' if dataset.regression else 'classifier'} too.")
+    return others
+
+
 def summarise(
     evidence: Evidence, checks: list[dict], given: Recordings, screening: Screening, split: dict, settings: dict
 ) -> Evaluation:
@@ -189,9 +193,8 @@ def summarise(
     if dataset.regression:
         scored = scores.regression_scores(dataset, held_out) | calibration.calibration_scores(dataset, held_out)
     else:
-        scored = scores.classification_scores(dataset, held_out) | clinical.diagnostic_scores(
-            dataset, held_out, screening
-        )
+        scored = scores.classification_scores(dataset, held_out)
+        scored |= clinical.diagnostic_scores(dataset, held_out, screening)
     results = {
         "verdict": verdict(checks),
         **scored,

@@ -7,8 +7,9 @@ from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, shuffled_labels, tie, trend_of
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest, is_finding
 from cirl.study.dataset import Dataset
-from cirl.study.dataset.factors import Factor, calendar_days
+from cirl.study.dataset.factors import DAY, Factor, calendar_days
 from cirl.study.dataset.features import standardised
+from cirl.study.probes import residuals
 from cirl.study.units import members
 
 _LARGE = 0.4
@@ -72,25 +73,32 @@ def _in_one_stretch(dataset: Dataset, start: np.ndarray) -> list[str]:
 
 
 def _within_sessions(evidence: Evidence, start: np.ndarray, session: Factor) -> Result:
-    """The same order in each log or day lets the sensors' warming up pass for the odours."""
+    """The same order in each log or day lets a nose or a room that warms up pass for the odours."""
     dataset, by_session = evidence.dataset, pd.Series(start).groupby(session.codes)
-    place = by_session.rank().to_numpy()
-    strength, p = tie(dataset, trend_of((place - 0.5) / by_session.transform("size").to_numpy()), _together(dataset))
+    rank = by_session.rank()
+    strength, p = tie(dataset, trend_of((rank - 0.5) / by_session.transform("size")), _together(dataset))
     measured, allows = _words(strength, f"the order within each {session.name}"), evidence.design_fault
-    if is_finding(strength, _LARGE, p):
-        bands = Factor("order", pd.Series(np.ceil(place * min(1, 40 / place.max()))).astype(str))
-        if _changes_with_label(dataset, start, session) >= _ABRUPT:
-            measured, allows = f"{measured} The sensors do change just when the label does, unlike drift.", "caution"
-        elif session.name == "log" and Factor("place", pd.Series(place).astype(str)).purity(dataset.y) < _SCHEDULED:
-            measured += (
-                " The label changes at its own pace in each log, as for a sample that ages. Only a log of clean air "
-                "can show that the sensors follow the sample, and not their own drift."
-            )
-            allows = "caution"
-        elif tie(dataset, basis_of(bands), _together(dataset)).strength < INSEPARABLE:
-            adjusted = adjusted_for(evidence, [bands])
-            measured, allows = f"{measured} {adjusted.words('order')}", "caution" if adjusted.holds else allows
+    if is_finding(strength, _LARGE, p) and (excuse := _unlike_drift(evidence, start, session, rank)):
+        measured, allows = f"{measured} {excuse}", "caution"
     return decide(np.nan_to_num(strength), _LARGE, p, measured, _MIX, {"tie": strength}, allows)
+
+
+def _unlike_drift(evidence: Evidence, start: np.ndarray, session: Factor, rank: pd.Series) -> str | None:
+    """Why a fixed order need not condemn the score, if there is a reason."""
+    dataset = evidence.dataset
+    if _changes_with_label(dataset, start, session) >= _ABRUPT:
+        return "The sensors do change just when the label does, unlike drift."
+    if session.name == "log" and Factor("place", rank.astype(str)).purity(dataset.y) < _SCHEDULED:
+        return (
+            "The label changes at its own pace in each log, as for a sample that ages. Only a log of clean air can "
+            "show that the sensors follow the sample, and not their own drift."
+        )
+    for clock in (rank, pd.Series(start % DAY)) if session.name == "day" else (rank,):
+        bands = Factor("order", np.ceil(clock.rank(pct=True) * min(40, len(clock) // 5)).astype(str))
+        adjusted = adjusted_for(evidence, [bands])
+        if not (adjusted.holds and tie(dataset, basis_of(bands), _together(dataset)).strength < INSEPARABLE):
+            return None
+    return adjusted.words("order")
 
 
 def _changes_with_label(dataset: Dataset, start: np.ndarray, session: Factor) -> float:
@@ -98,11 +106,15 @@ def _changes_with_label(dataset: Dataset, start: np.ndarray, session: Factor) ->
     features = standardised(dataset.features["sensors"])
     expected = dataset.label_basis @ np.linalg.lstsq(dataset.label_basis, features)[0]
     in_order = [rows[np.argsort(start[rows])] for rows in members(session.codes)]
-    steps, jumps = (np.vstack([np.diff(table[rows], axis=0) for rows in in_order]) for table in (features, expected))
+    steps, jumps, waits = (
+        np.vstack([np.diff(table[rows], axis=0) for rows in in_order]) for table in (features, expected, start[:, None])
+    )
     if not dataset.regression and jumps.any(axis=1).all():  # one recording of each label shows no drift to compare
         return 1.0
-    steps, centred = steps - steps.mean(0), jumps - jumps.mean(0)
-    return float(np.vdot(steps, centred) / np.sum(centred**2)) if np.sum(centred**2) > 0.1 * np.sum(jumps**2) else 0.0
+    # Drift moves the sensors further in a longer wait, and a change of label often takes one.
+    beyond_drift = residuals(jumps, np.column_stack([np.ones(len(waits)), standardised(waits)]))
+    size = np.sum(beyond_drift**2)
+    return float(np.vdot(steps, beyond_drift) / size) if size > 0.1 * np.sum(jumps**2) else 0.0
 
 
 def _words(strength: float, what: str) -> str:

@@ -1,6 +1,7 @@
 """The labelled recordings of a study, and how they hang together."""
 
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import mean_squared_error
 
-from cirl.errors import CirlError
+from cirl.errors import CirlError, CirlWarning
+from cirl.model.inputs import common_steps
 from cirl.recordings.recordings import Recordings
 from cirl.study import metrics
 from cirl.study.dataset.factors import Factor, covariates, subjects
@@ -81,9 +83,15 @@ class Dataset:
         return "R²" if self.regression else "macro F1"
 
     @cached_property
+    def steps(self) -> int:
+        """How many steps the baselines and controls read: as for the model, so few that length tells them nothing."""
+        with warnings.catch_warnings(action="ignore", category=CirlWarning):
+            return common_steps(self.recordings.X, self.strata, None, None)
+
+    @cached_property
     def confounders(self) -> list[Confounder]:
         table = self.recordings.confounders
-        return [Confounder.of(str(name), table[name], self.recordings.baseline) for name in table]
+        return [Confounder.of(str(name), table[name], self.recordings.baseline, self.steps) for name in table]
 
     @cached_property
     def humidity(self) -> Confounder | None:
@@ -101,7 +109,7 @@ class Dataset:
     @cached_property
     def features(self) -> dict[str, np.ndarray]:
         """What the classical models read, by name."""
-        found = {"sensors": sensor_features(self.recordings).reshape(len(self.y), -1)}
+        found = {"sensors": sensor_features(self.recordings, self.steps).reshape(len(self.y), -1)}
         if self.recordings.baseline:
             found["ambient"] = ambient_features(self.recordings)
         if self.confounders:

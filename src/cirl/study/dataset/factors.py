@@ -6,19 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.cells.names import words_of
+from cirl.recordings.cells.names import bare, words_of
 from cirl.recordings.cells.vocabulary import SUBJECT
 from cirl.recordings.recordings import Recordings
 from cirl.study.units import numbered
 
 DAY = 86_400
 _SUBJECTS_A_CLASS = 5
-_ROLES = {
-    "subject": f"{SUBJECT.pattern}|specimen|sample|bottle|vial",
-    "session": "day|date|week|month|year|season|session|batch|site|centre|center|hospital|clinic|ward|lab|place"
-    "|location|room|device|instrument|board|chip|nose|unit|operator|order|hour|time",
-    "trait": r"smok\w*|tobacco|age|sex|gender|bmi|weight|diet|fasting|fasted|alcohol|medic\w*|drug|ethnicity",
-}
+_SAMPLE = re.compile("(specimen|sample|bottle|vial)(id|no|nr|num|number|code|name)?")
+_SESSION = re.compile(
+    "(day|date|week|month|year|season|session|batch|site|centre|center|hospital|clinic|ward|lab|place|location|room"
+    "|device|instrument|board|chip|nose|unit|operator)(id)?"
+)
+_CIRCUMSTANCE = re.compile(
+    r"smok\w*|tobacco|age|sex|gender|bmi|weight|diet|fast\w*|medic\w*|ethnicity|order|hours?|time|temp\w*|flow\w*"
+)
 
 
 class Factor(NamedTuple):
@@ -28,9 +30,13 @@ class Factor(NamedTuple):
 
     @property
     def role(self) -> str | None:
-        """`subject`, `session` or `trait`, where the name says so. In `patient age`, the last word decides."""
-        words = words_of(self.name).split()[::-1]
-        return next((role for word in words for role in _ROLES if re.fullmatch(f"({_ROLES[role]})(s|id)?", word)), None)
+        """`subject`, `session` or `circumstance`, where the name says so. None of them is the label by another name."""
+        if SUBJECT.fullmatch(bare(self.name)) or _SAMPLE.fullmatch(bare(self.name)):
+            return "subject"
+        words = words_of(self.name).split()
+        if any(map(_CIRCUMSTANCE.fullmatch, words)):
+            return "circumstance"
+        return "session" if any(map(_SESSION.fullmatch, words)) else None
 
     @property
     def numeric(self) -> bool:

@@ -40,9 +40,9 @@ def response(recording: np.ndarray, baseline: int | None) -> np.ndarray:
     return values - nanmean(values[:, :baseline], 1)[:, None] if baseline else values
 
 
-def sensor_features(recordings: Recordings) -> np.ndarray:
+def sensor_features(recordings: Recordings, steps: int) -> np.ndarray:
     """`(recordings, channels, 8)` window means of the response."""
-    return np.array([window_means(response(x, recordings.baseline), 8) for x in recordings.X])
+    return np.array([window_means(response(x[:, :steps], recordings.baseline), 8) for x in recordings.X])
 
 
 def ambient_features(recordings: Recordings) -> np.ndarray:
@@ -78,13 +78,13 @@ class Confounder:
         return [Factor(name, pd.Series(values[:, 0])) for name, values in self.measures.items()]
 
     @classmethod
-    def of(cls, name: str, cells: pd.Series, baseline: int | None) -> "Confounder":
+    def of(cls, name: str, cells: pd.Series, baseline: int | None, steps: int) -> "Confounder":
         if is_category(list(cells)):
             hot = ConfounderEncoder().fit(cells).transform(cells)
             features = np.column_stack([hot, cells.isna()])
             return cls(name, {name: hot}, features, cells.map(str, "ignore").astype(object), numbered(cells))
 
-        traces = [as_trace(cell) for cell in cells]
+        traces = [as_trace(cell)[:steps] for cell in cells]
         table = np.array([_summary(trace, baseline) for trace in traces])
         measures = {name: table[:, :1]}
         if baseline and max(map(len, traces)) > baseline:

@@ -1,18 +1,17 @@
 """The fits behind two curves: the score against the number of sensors, and against the amount of data."""
 
 import numpy as np
-import pandas as pd
 
 from cirl.model.folds import deal
-from cirl.study.dataset import Dataset
+from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.dataset.features import standardised, window_means
 from cirl.study.fits.running import PlannedFit
 from cirl.study.splits import Split
 from cirl.study.units import crossed
 
 SENSORS, LEARNING = "sensors", "learning"
-QUARTERS = (1, 2, 4)
 _MOST_COLUMNS = 256
+_MOST_SPLITS = 20
 
 
 def array_sizes(sensors: int) -> list[int]:
@@ -46,7 +45,8 @@ def ranked_sensors(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
 def curve_fits(dataset: Dataset, model: str, splits: list[Split], seed: int) -> list[PlannedFit]:
     """Both curves end at the fits to all sensors and all data, which the cross-validation has already."""
     fits, sizes = [], array_sizes(len(dataset.recordings.X[0]))[:-1]
-    for split in splits:
+    splits = [split for split in splits if split.repeat == 0 and len(dataset.y) >= MIN_RECORDINGS]
+    for split in splits[:: len(splits) // (_MOST_SPLITS + 1) + 1]:
         ranking = ranked_sensors(dataset, split.train) if sizes else np.empty(0, int)
         fits += [PlannedFit(model, f"{SENSORS}:{size}", split, sensors=tuple(ranking[:size])) for size in sizes]
         for kind, quarter in _quarters(dataset, split.train, seed).items():
@@ -63,6 +63,6 @@ def _quarters(dataset: Dataset, train: np.ndarray, seed: int) -> dict[str, np.nd
     cell = crossed(unit, strata) if dataset.units.kind != "recording" else 0 * strata
     order = np.lexsort((rng.random(len(train)), cell, strata))
     found = {"recordings": np.argsort(order) % 4}
-    if dataset.units.kind != "recording" and pd.Series(unit).nunique() > 1:
+    if dataset.units.kind != "recording" and np.ptp(unit) > 0:
         found["groups"] = deal(unit, strata, 4, seed)
     return found

@@ -60,9 +60,12 @@ def score(
     'This is not a test on new data'
     """
     ordered = replace(recordings, X=matched(model, recordings), channels=tuple(model.channels_))
+    ordered = ordered.take(np.array([np.isfinite(x).any() for x in ordered.X]))
     known = None if is_regressor(members(model)[0]) else list(model.classes_)
     dataset = Dataset.of(ordered, regression=known is None, known=known)
     rows, notes = np.arange(len(dataset.y)), []
+    if empty := len(recordings) - len(ordered):
+        notes.append(f"{empty} recordings hold no value, and were left out.")
     strangers = set(dataset.classes) - set(map(str, known or ()))
     if strangers and strangers >= {dataset.classes[at] for at in dataset.y}:
         raise CirlError(
@@ -93,7 +96,7 @@ def score(
         "evaluation": {"split": "external"},
         "model": {"estimator": type(model).__name__, **members(model)[0].get_params(deep=False)},
     }
-    evaluation = summarise(evidence, checks, recordings, screening, split, settings)
+    evaluation = summarise(evidence, checks, ordered, screening, split, settings)
     evaluation.predictions["status"] = status.to_numpy()
     evaluation.predictions["seen_in_training"] = overlap[0] if overlap else None
     return evaluation

@@ -61,7 +61,8 @@ def make_splits(
     if any(len(split.train) == 0 for split in splits):
         raise CirlError(
             "Once the test recordings are set aside, with their duplicates and their neighbours in time, a fold has "
-            "nothing to train on. Record more, cut logs with a shorter --window, or choose another --split."
+            "nothing to train on. Record more, cut logs with a shorter --window, name fewer groups, or choose "
+            "another --split."
         )
     return splits
 

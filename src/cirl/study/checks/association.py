@@ -10,6 +10,7 @@ from scipy.linalg import orth
 from cirl.study.checks.check import Evidence
 from cirl.study.dataset import Dataset
 from cirl.study.dataset.factors import Factor
+from cirl.study.dataset.features import standardised
 from cirl.study.metrics import ratio
 from cirl.study.probes import residuals, smooth_basis
 
@@ -37,7 +38,7 @@ def basis_of(factor: Factor) -> Any:
 
 def trend_of(values: np.ndarray) -> np.ndarray:
     """Orthonormal columns for a constant and a steady rise in the rank of these values."""
-    return orth(np.column_stack([np.ones(len(values)), stats.zscore(stats.rankdata(values))]))
+    return orth(np.column_stack([np.ones(len(values)), standardised(stats.rankdata(values))]))
 
 
 def independent_labels(dataset: Dataset) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -32,6 +33,16 @@ def test_commands_run_on_the_public_data(page, made, shared, tmp_path, monkeypat
     for line in "".join(blocks(ROOT / page, "sh")).splitlines():
         assert main(shlex.split(line)[1:]) == 0, line
     assert (tmp_path / made).stat().st_size
+
+
+def test_the_researchers_commands_end_in_a_test_on_new_subjects(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(ROOT / "docs/researcher.md", "sh")).splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+    checks = json.loads((tmp_path / "external/results.json").read_text())["checks"]
+    assert (checks[0]["code"], checks[0]["status"]) == ("seen-in-training", "passed")
+    named = re.findall(r"`((?:tables/|figures/|methods)[\w.-]+)`", (ROOT / "docs/researcher.md").read_text())
+    assert [name for name in named if not (tmp_path / "report" / name).is_file()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -20,10 +20,12 @@ def read_for(model: Predictor, paths: Paths, **options: Any) -> Recordings:
 
 
 def labelled_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]:
-    """The model's reading settings, less those that would give new files the labels of the old."""
+    """The model's reading settings, less those that spoke only of its training files."""
     stale = {"manifest"}  # it speaks of the old files, whose names the new ones may share
     if model.reading_.get("label") == "folder" and {"path", "manifest", "exposures"} & set(given):
         stale.add("label")
+    if {"keep", "drop"} & set(given):  # a test set is often just what training left out
+        stale |= {"keep", "drop"}
     return {name: value for name, value in model.reading_.items() if name not in stale}
 
 

@@ -40,7 +40,7 @@ def with_listed_labels(tables: list[Table], settings: ReadingSettings, notes: No
     if settings.manifest and not remembered:
         labels, sources = plain_list(settings.manifest), [one for table in tables for one in table.sources]
         return _labelled(tables, sources, Path(settings.manifest), labels, True, notes) if labels else tables
-    if settings.path or settings.label not in (None, ["label"]):
+    if settings.path or settings.manifest == "none" or settings.label not in (None, ["label"]):
         return tables
     lists = _lists_among(tables, notes)
     for file, labels in lists.items():

@@ -11,21 +11,27 @@ from cirl.model.parts import Dense, Part
 
 @dataclass(frozen=True, eq=False)
 class Lines(Part):
-    """Eight regressions: of the quantity or its logarithm, on the responses or theirs, each at two penalties."""
+    """Regressions of the quantity or its logarithm, on the responses or theirs, each at a few penalties."""
 
     on_linear: Dense
-    """Two outputs for the quantity, then two for its logarithm."""
+    """The first half of the outputs are the quantity, and the rest its logarithm."""
     on_logarithmic: Dense
     offset: float
     """Added to the quantity before its logarithm was taken."""
     ceiling: float
     """Of that logarithm, so that an exponential cannot run away."""
 
+    @property
+    def straight(self) -> slice:
+        """The answers that are linear in the responses."""
+        return slice(len(self.on_linear.bias) // 2)
+
     def __call__(self, inputs: Inputs) -> Array:
-        """(batch, 8) answers. The first two are straight in the responses."""
+        """(batch, regressions) answers."""
         xp, answers = inputs.linear.__array_namespace__(), []
         for output in (self.on_linear(inputs.linear), self.on_logarithmic(inputs.logarithmic)):
-            answers += [output[:, :2], xp.exp(xp.minimum(output[:, 2:], self.ceiling)) - self.offset]
+            logarithms = xp.minimum(output[:, self.straight.stop :], self.ceiling)
+            answers += [output[:, self.straight], xp.exp(logarithms) - self.offset]
         return xp.concat(answers, axis=1)
 
 
@@ -68,6 +74,6 @@ class Curve(Part):
         return self.origin + self.unit * (straight + stray)
 
     def straight_and_bent(self, inputs: Inputs) -> tuple[Array, Array]:
-        answers = self.lines(inputs)
-        line, straight = answers @ self.weights, answers[:, :2] @ (self.weights[:2] / self.weights[:2].sum())
+        answers, shares = self.lines(inputs), self.weights[self.lines.straight]
+        line, straight = answers @ self.weights, answers[:, self.lines.straight] @ (shares / shares.sum())
         return straight, line + self.bend(self.terms(inputs.place, line))[:, 0]

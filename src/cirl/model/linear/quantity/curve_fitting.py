@@ -10,7 +10,7 @@ from cirl.model.linear.quantity.features import KNEE, Inputs
 from cirl.model.linear.quantity.regression import Fold, Ridge
 from cirl.model.parts import Dense
 
-_SMOOTHING = 30.0  # each line has a twin with this many times its penalty, which leans less on faint directions
+_SMOOTHINGS = (1, 10)  # times the best penalty; a smoother line leans less on faint directions, which drift
 _HEADROOM = 0.5  # how far a logarithm may pass the largest in training
 _LANDMARKS = 64
 _GAINS = 3  # main components
@@ -84,7 +84,7 @@ def _fit_lines(task: Calibrating, inputs: Inputs, fold: Fold, linear: np.ndarray
 
     def layer(features: np.ndarray, basis: np.ndarray) -> Dense:
         ridge = Ridge.of(features, fold, basis)
-        pairs = [ridge.layer(each, task.shrinkage * ridge.leave_one_out(each)[0], (1, _SMOOTHING)) for each in targets]
+        pairs = [ridge.layer(each, task.shrinkage * ridge.leave_one_out(each)[0], _SMOOTHINGS) for each in targets]
         return Dense(np.hstack([pair.weight for pair in pairs]), np.hstack([pair.bias for pair in pairs]))
 
     ceiling = float(targets[1].max()) + _HEADROOM

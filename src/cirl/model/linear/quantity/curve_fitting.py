@@ -10,11 +10,13 @@ from cirl.model.linear.quantity.features import KNEE, Inputs
 from cirl.model.linear.quantity.regression import Fold, Ridge
 from cirl.model.parts import Dense
 
-_SMOOTHINGS = (1, 10)  # times the best penalty; a smoother line leans less on faint directions, which drift
+# Each line has a twin with a larger penalty, which leans less on faint directions, since they drift.
+_SMOOTHING = 10.0
+_FEW_FEATURES = 64  # with more there are more faint directions, and the smoothing grows in proportion
 _HEADROOM = 0.5  # how far a logarithm may pass the largest in training
 _LANDMARKS = 64
 _GAINS = 3  # main components
-_BEND_PENALTY = 0.01
+_BEND_PENALTY = 0.007
 _BEND_SHARPNESS = 4.0  # a bend changes the error little, so its evidence counts for more
 
 
@@ -82,9 +84,11 @@ def _fit_lines(task: Calibrating, inputs: Inputs, fold: Fold, linear: np.ndarray
     quantity, offset = task.target[fold.rows], KNEE * float(task.target.mean()) or 1.0
     targets = quantity, np.log(quantity + offset)
 
+    smoothings = 1.0, _SMOOTHING * max(1.0, linear.shape[1] / _FEW_FEATURES)
+
     def layer(features: np.ndarray, basis: np.ndarray) -> Dense:
         ridge = Ridge.of(features, fold, basis)
-        pairs = [ridge.layer(each, task.shrinkage * ridge.leave_one_out(each)[0], _SMOOTHINGS) for each in targets]
+        pairs = [ridge.layer(each, task.shrinkage * ridge.leave_one_out(each)[0], smoothings) for each in targets]
         return Dense(np.hstack([pair.weight for pair in pairs]), np.hstack([pair.bias for pair in pairs]))
 
     ceiling = float(targets[1].max()) + _HEADROOM

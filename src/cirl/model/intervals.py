@@ -49,8 +49,8 @@ class Interval(Part):
             for held in (folds == fold for fold in np.unique(folds)):
                 seen = place[~held] if np.sum(~held) > 1 else place
                 sizes[held] = replace(interval, whitening=_whitening(seen)).size(answers[held], place[held])
-        # A new group differs from the mean of the old ones by more than they do themselves.
-        scores = np.sort(errors / sizes) * np.sqrt(1 + 1 / units)
+        # A few groups show neither the mean nor the spread of the next one well, so widen as Student's t does.
+        scores = np.sort(errors / sizes) * np.sqrt(1 + 2 / units)
         kept = np.linspace(0, len(scores) - 1, min(len(scores), _MOST_SCORES)).round().astype(int)
         return replace(interval, scores=scores[kept]).astype(np.float32)
 

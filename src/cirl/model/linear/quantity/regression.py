@@ -12,7 +12,7 @@ import numpy as np
 from cirl.model.confounders.response import ConfounderResponse, label_basis, residuals
 from cirl.model.parts import Dense
 
-_TIED = 2.0
+_TIED = 2.0  # if the confounder's tie to the quantity reverses, its tied part moves by twice its size
 _PENALTIES = np.logspace(-6, 1, 22)
 
 

@@ -78,19 +78,27 @@ def test_each_kind_of_sensor_needs_no_setting(kind):
     assert fit(X[:300], dose[:300]).score(X[300:], dose[300:]) > 0.95
 
 
+def days(count, seed):
+    X, dose, _ = rig(10 * count, seed)
+    day = np.arange(len(dose)) // 10
+    return X + np.random.default_rng(seed + 100).normal(0, 2, (count, 3, 1))[day], dose, day
+
+
 @pytest.mark.parametrize("coverage", [0.5, 0.9])
 def test_intervals_hold_their_share_of_new_groups(coverage):
-    def days(count, seed):
-        X, dose, _ = rig(20 * count, seed)
-        day = np.arange(len(dose)) // 20
-        return X + np.random.default_rng(seed).normal(0, 2, (count, 3, 1))[day], dose, day
+    (new, truth, _), shares = days(100, 99), []
+    for seed in range(8):
+        X, dose, day = days(25, seed)
+        table = fit(X, dose, groups=day, coverage=coverage).assess(new)
+        shares.append(((table["lower"] <= truth) & (truth <= table["upper"]))[table["status"] == "ok"].mean())
+    assert coverage - 0.02 < np.mean(shares) < coverage + 0.08
 
-    (X, dose, day), (new, truth, _) = days(20, 0), days(100, 1)
-    table = fit(X, dose, groups=day, coverage=coverage).assess(new)
-    assert table["lower"].le(truth).mul(table["upper"].ge(truth))[table["status"] == "ok"].mean() == pytest.approx(
-        coverage, abs=0.08
-    )
-    pd.testing.assert_frame_equal(fit(X, dose, groups=day, coverage=0.7).with_coverage(coverage).assess(new), table)
+
+def test_the_coverage_can_be_changed_without_refitting():
+    X, dose, day = days(10, 0)
+    changed = fit(X, dose, groups=day).with_coverage(0.6)
+    assert changed.coverage == 0.6
+    pd.testing.assert_frame_equal(changed.assess(X), fit(X, dose, groups=day, coverage=0.6).assess(X))
 
 
 @pytest.mark.parametrize("coverage", [0, 1, 90, "0.9", None])

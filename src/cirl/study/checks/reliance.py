@@ -135,6 +135,9 @@ def _read(
     learn, test = (part[np.isfinite(target[part, 0])] for part in (learn, test))
     # Where the probe never saw a label, it could not allow for it.
     test = test[np.isin(dataset.strata[result.coded[test]], dataset.strata[result.coded[learn]])]
+    if dataset.regression and len(learn):  # beyond its range, the label's curve would swamp both remainders alike
+        label = dataset.y[result.coded]
+        test = test[(label[test] >= label[learn].min()) & (label[test] <= label[learn].max())]
     if len(learn) < MIN_RECORDINGS // 2 or len(test) == 0:
         return test[:0], target[:0], target[:0]
     code, target = (residuals(np.nan_to_num(part), basis, learn) for part in (result.task_code, target))

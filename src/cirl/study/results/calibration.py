@@ -68,22 +68,24 @@ def _merits(table: pd.DataFrame, unit: np.ndarray) -> dict[str, Any]:
 
 
 def detection_limits(truth: np.ndarray, answer: np.ndarray) -> dict[str, Any]:
-    """3.3 and 10 times the error of blanks, over the slope. They are NaN where there are too few low values.
+    """3.3 and 10 times the standard deviation of blanks, over the slope. They are NaN where there are too few low values.
 
     >>> truth = np.repeat([0.0, 50.0], 8)
     >>> limits = detection_limits(truth, truth + np.tile([-1.0, 1.0], 8))
     >>> round(limits["limit_of_detection"], 2), limits["limits_from"]
-    (3.3, {'kind': 'blanks', 'recordings': 8})
+    (3.53, {'kind': 'blanks', 'recordings': 8})
     """
     slope, noise, source = _line(truth, answer)[0], np.nan, None
     kind, low = ("blanks", truth == 0)
     if low.sum() < _LEAST_BLANKS:
         kind, low = "low values", np.abs(truth) <= _LOW * truth.max()
     # A quantity that runs well below zero, such as a temperature, has no blank.
-    if low.sum() >= _LEAST_BLANKS and slope > 0 and truth.min() >= -_LOW * truth.max():
-        error = (answer - truth)[low]
-        # Answers cut off at zero scatter less than the sensors do, but the upper half of the errors is whole.
-        noise = max(_root_mean_square(error), np.sqrt(2) * _root_mean_square(np.maximum(error, 0))) / slope
+    if low.sum() >= _LEAST_BLANKS and slope > 0 and np.ptp(answer[low]) > 0 and truth.min() >= -_LOW * truth.max():
+        scatter = (answer - slope * truth)[low]
+        noise = scatter.std(ddof=1)
+        if (answer[low] == 0).any():  # answers cut off at zero scatter too little, but their upper half is whole
+            noise = max(noise, np.sqrt(2) * _root_mean_square(np.maximum(scatter - np.median(scatter), 0)))
+        noise /= slope
         source = {"kind": kind, "recordings": int(low.sum())}
     return {
         "limit_of_detection": float(_DETECTION * noise),

@@ -11,7 +11,7 @@ from cirl.model.linear.fitting import fit_confounder_code, fit_preprocessing
 from cirl.model.linear.quantity.correction import MeterCorrection
 from cirl.model.linear.quantity.curve_fitting import Calibrating, fit_curve
 from cirl.model.linear.quantity.encoder import QuantityEncoder, QuantityFeatures
-from cirl.model.linear.quantity.features import Inputs, TimeCourses
+from cirl.model.linear.quantity.features import KNEE, Inputs, TimeCourses
 from cirl.model.linear.quantity.regression import Fold, Ridge
 from cirl.model.parts import Dense, Encoding
 from cirl.model.preprocessing.scaling import AmbientScaler
@@ -23,6 +23,7 @@ _COMPONENTS = 256  # that the lines read, which keeps the cost linear in the num
 _LEADING = 16  # components that place a recording, for the bend and the interval
 _MOST_UNITS = 25  # past this many groups, evidence grows no sharper
 _LEAST_GAIN = 0.03  # the share of the held-out squared error that a meter must remove
+_CHANCE_GAIN = 10.0  # a useless meter seldom removes more than this many recordings' worth of it
 _MISLABELLED = 15.0  # times the median error
 
 
@@ -40,7 +41,7 @@ def fit_quantity(data: TrainingSet, zeros: np.ndarray, settings: Settings, rng: 
     rows, preprocessor, imputer, binned = fit_preprocessing(data, logarithmic=False)
     data, bins = data.take(rows), imputer(*binned)
     extractor, features, bases = _fit_features(bins, preprocessor.scaler)
-    if not (kept := ~_mislabelled(data, features[:, : extractor.width], bases[0])).all():
+    if not (kept := ~_mislabelled(data, Inputs.of(features, extractor.width), bases)).all():
         rows, data, bins, binned = (
             rows[kept],
             data.take(kept.nonzero()[0]),
@@ -100,17 +101,21 @@ def _tasks(data: TrainingSet, zeros: np.ndarray, settings: Settings) -> list[Cal
     return tasks
 
 
-def _mislabelled(data: TrainingSet, features: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """The mask of the few recordings that the others misread by most of the range, as a typing error makes them."""
+def _mislabelled(data: TrainingSet, inputs: Inputs, bases: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """The mask of the few recordings that the others misread by the whole range, as a typing error makes them."""
     everything = Fold(np.ones(len(data), bool), np.full(len(data), 1 / len(data)), np.zeros((0, len(data))))
-    ridge, wrong = Ridge.of(features, everything, basis), np.zeros(len(data), bool)
+    linear, logged = Ridge.of(inputs.linear, everything, bases[0]), Ridge.of(inputs.logarithmic, everything, bases[1])
+    wrong = np.zeros(len(data), bool)
     for target in data.target.T:
-        errors, span = (
-            np.abs(ridge.leave_one_out(target)[1]),
-            np.ptp(np.quantile(target, [0.02, 0.98], method="nearest")),
-        )
-        # One wild label spoils its neighbours' answers too, but far less than its own.
-        wrong |= (errors > max(_MISLABELLED * np.median(errors), span, errors.max() / 2)) & (span > 0)
+        low, high = np.quantile(target, [0.02, 0.98], method="nearest")
+        if low < high:
+            # A metal oxide's largest dose lies far off a straight line, so a power law must miss it too.
+            logarithm = np.log(target - target.min() + KNEE * (np.median(target) - target.min() or high - low))
+            ratios = np.abs(logged.leave_one_out(logarithm)[1])
+            errors = np.abs(linear.leave_one_out(target)[1])
+            # One wild label spoils its neighbours' answers too, but far less than its own.
+            far = errors > max(_MISLABELLED * np.median(errors), high - low, errors.max() / 2)
+            wrong |= far & (ratios > np.log(2))
     return wrong & (wrong.mean() <= 0.05)
 
 
@@ -145,7 +150,7 @@ def _with_meter(
         alone = answers[rows, at]
         share = task.shares(np.column_stack([alone, metered]))[1]
         before, after = task.losses(np.column_stack([alone, blend := alone + share * (metered - alone)]))
-        helps = after < (1 - _LEAST_GAIN) * before
+        helps = after < (1 - max(_LEAST_GAIN, _CHANCE_GAIN / len(rows))) * before
         curves.append(curve if helps else None)
         shares.append(share * helps)
         answers[rows, at] = blend if helps else alone

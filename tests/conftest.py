@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -69,3 +71,19 @@ def board():
             return file
 
     return Board()
+
+
+@pytest.fixture(scope="session")
+def gas_log():
+    """Writes an hourly log of three sensors and two gases. Water moves the sensors just as CO does."""
+
+    def write(path, rows=240, seed=0):
+        rng = np.random.default_rng(seed)
+        carbon, nitrogen, humidity = rng.uniform([0, 0, 20], [10, 50, 80], (rows, 3)).T
+        response = np.outer(carbon + 0.05 * humidity, [20, 12, 4]) + np.outer(nitrogen, [0.4, 2, 4])
+        table = pd.DataFrame(500 + response + rng.normal(0, 1, (rows, 3)), columns=["mq2", "mq7", "mq135"])
+        table.insert(0, "time", pd.date_range(f"{2020 + seed}-03-01", periods=rows, freq="h"))
+        table.assign(humidity=humidity, CO=carbon, NO2=nitrogen).to_csv(path, index=False, float_format="%.2f")
+        return path
+
+    return write

@@ -35,6 +35,20 @@ def test_commands_run_on_the_public_data(page, made, shared, tmp_path, monkeypat
     assert (tmp_path / made).stat().st_size
 
 
+def test_the_calibration_page_says_what_its_commands_give(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "air").symlink_to(shared / "recordings/air")
+    page = ROOT / "docs/calibration.md"
+    for line in "".join(blocks(page, "sh")).splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+    results, text = json.loads((tmp_path / "air-report/results.json").read_text()), " ".join(page.read_text().split())
+    assert results["settings"]["evaluation"]["split"] == "forward"
+    assert results["verdict"]["headline"] in text
+    assert results["findings"] == []
+    assert results["quantities"][0]["slope"] < 0.85 < results["quantities"][0]["coverage"]["observed"]
+    assert (tmp_path / "air.onnx").stat().st_size
+
+
 def test_the_researchers_commands_end_in_a_test_on_new_subjects(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for line in "".join(blocks(ROOT / "docs/researcher.md", "sh")).splitlines():

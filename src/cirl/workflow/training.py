@@ -117,7 +117,8 @@ def _labels(recordings: Recordings) -> np.ndarray | pd.DataFrame | None:
 def _groups(recordings: Recordings) -> np.ndarray | None:
     """Without groups, duplicates must still stay on one side of the model's inner splits."""
     twins, logs = recordings.about["duplicate"], recordings.about["source"]
-    if recordings.groups is None and np.asarray(recordings.y).dtype.kind == "f" and logs.duplicated().any():
+    unnamed = recordings.groups is None or np.array_equal(recordings.groups, logs)
+    if unnamed and np.asarray(recordings.y).dtype.kind == "f" and logs.duplicated().any():
         # Neighbours in a log share their errors, so intervals from a random split would be too narrow.
         log, blocks = logs.groupby(logs, sort=False), -(-FOLDS // logs.nunique())
         return (blocks * log.ngroup() + log.cumcount() * blocks // log.transform("size")).to_numpy()

@@ -23,7 +23,7 @@ def calibration_pictures(results: dict, plots: dict) -> Iterator[Picture]:
         if "time" in table:
             yield _against(table, "time", "time", of, "A trend is drift, and says when to calibrate again.")
         if "humidity" in table:
-            yield _against(table, "humidity", plots["humidity"], of, "Where it is level, that sways no answer.")
+            yield _against(table, "humidity", plots["humidity"], of, "It should be level.")
 
 
 def _errors(axes: Axes, along: pd.Series, table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -34,7 +34,7 @@ def _errors(axes: Axes, along: pd.Series, table: pd.DataFrame) -> list[tuple[str
         axes.scatter(along[rows], error, 9, colour, alpha=0.5, linewidths=0, rasterized=len(table) > 1000)
     axes.axhline(0, color=drawing.FAINT, linewidth=1, zorder=0)
     axes.set(ylabel=_ERROR)
-    return [("reference outside the interval", drawing.WARM)] if outside.any() else []
+    return [("interval missed", drawing.WARM)] if outside.any() else []
 
 
 def _bland_altman(table: pd.DataFrame, merits: dict, of: str) -> Picture:

@@ -104,7 +104,9 @@ class Dataset:
 
     @cached_property
     def covariates(self) -> list[Factor]:
-        return covariates(self.recordings)
+        # A quantity in a log differs from day to day by its nature, which is no shortcut.
+        dates = [name for name, role in self.recordings.roles.items() if role == "date" and self.regression]
+        return [one for one in covariates(self.recordings) if one.name not in dates]
 
     @cached_property
     def features(self) -> dict[str, np.ndarray]:

@@ -68,7 +68,7 @@ def _merits(table: pd.DataFrame, unit: np.ndarray) -> dict[str, Any]:
 
 
 def detection_limits(truth: np.ndarray, answer: np.ndarray) -> dict[str, Any]:
-    """3.3 and 10 times the standard deviation of blanks, over the slope. They are NaN where there are too few low values.
+    """3.3 and 10 times the standard deviation of blanks, over the slope. Too few low values give NaN.
 
     >>> truth = np.repeat([0.0, 50.0], 8)
     >>> limits = detection_limits(truth, truth + np.tile([-1.0, 1.0], 8))

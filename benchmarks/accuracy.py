@@ -44,7 +44,7 @@ CONSTANTS = {
     "confounders.encoding": ["TRACE_COMPONENTS"],
     "confounders.response": ["_RIDGE"],
     "linear.discriminants": ["_SPREAD_PRIOR"],
-    "linear.ensemble": ["_RANKED_SHRINKAGE", "_LINEAR_SHRINKAGES", "_PART_PRIOR", "_MOST_EVIDENCE"],
+    "linear.ensemble": ["_RANKED_SHRINKAGE", "_LINEAR_SHRINKAGES", "_PART_PRIOR", "_WIDTH_COST", "_MOST_EVIDENCE"],
 }
 
 

@@ -54,8 +54,8 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
     sharpness : float, default=1.5
         Default preset: how strongly the discriminants that do better on held-out groups are favoured.
     views : tuple of str, optional
-        Default preset: the feature sets to use, of "all", "magnitudes", "dynamics", "ratios", "level", "levels",
-        "shape" and "shapes". By default every one.
+        Default preset: the feature sets to use, of "all", "magnitudes", "dynamics", "ratios", "windows", "level",
+        "levels", "shape" and "shapes". By default every one.
     reconstruction_weight, task_weight, learning_rate : float
         Paper preset: the other loss weights and the rate, by default those of the paper's Table 2.
     balance_weights : bool, default=False

@@ -7,9 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from cirl.errors import CirlError, CirlWarning
 
-FeatureSet = Literal["all", "magnitudes", "dynamics", "ratios", "level", "levels", "shape", "shapes"]
+FeatureSet = Literal["all", "magnitudes", "dynamics", "ratios", "windows", "level", "levels", "shape", "shapes"]
 _RETIRED_VIEWS = (
-    "windows",
     "roughness",
     "windows and roughness",
     "extremes and roughness",

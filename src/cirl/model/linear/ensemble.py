@@ -17,6 +17,7 @@ from cirl.model.training_set import TrainingSet
 _RANKED_SHRINKAGE = 1.5  # for the set of all ranked features, and in proportion to its width for a part of it
 _LINEAR_SHRINKAGES = (0.003, 0.03, 0.3)
 _PART_PRIOR = 0.3  # before any evidence, against 1 for all ranked features; a linear set, being a part of a part, less
+_WIDTH_COST = 4.0
 _MOST_JUDGED = 800  # recordings a fold
 _MOST_EVIDENCE = 25  # groups; past this the weights get no sharper
 
@@ -60,7 +61,7 @@ def fit_ensemble(
         # A swap cannot show the error in g itself. Where water swamps the odour and follows the label, that error
         # passes for the odour, and the more so the more features a discriminant reads.
         swamping = whole.response.explained_share(bins.reshape(len(bins), -1))
-        width_cost = swamping**2 * np.log1p(whole.response.error_inflation())
+        width_cost = _WIDTH_COST * swamping**4 * np.log1p(whole.response.error_inflation())
     starts = np.cumsum([0, *(len(held) for _, held in splits)])
 
     columns = extractor.columns()

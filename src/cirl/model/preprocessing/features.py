@@ -27,11 +27,13 @@ RANKED_SETS = {
 }
 # Water cancels only in a linear sum, so these are not replaced by their ranks.
 LINEAR_SETS = {
+    "windows": ("linear windows",),
     "level": ("level",),
     "levels": ("level", "further levels"),
     "shape": ("shape",),
     "shapes": ("shape", "further shapes"),
 }
+_SCALED_AS = {"further levels": "level", "further shapes": "shape"}
 FEATURE_SETS = RANKED_SETS | LINEAR_SETS
 
 
@@ -81,6 +83,7 @@ class Summariser(Part):
             "profile": xp.concat([(windows - mean) / deviation, deviation], axis=1),
         }
         linear = {
+            "linear windows": windows,
             "level": projections[:, :1],
             "further levels": projections[:, 1 : self.courses.shape[1] // 2],
             "shape": projections[:, self.courses.shape[1] // 2 :][:, :1],
@@ -136,11 +139,9 @@ class FeatureExtractor(Part):
         bins = sample(bins)
         summariser = Summariser.fit(bins, scaler, steps)
         ranked, linear = summariser(bins)
-        # Further courses take the scale of the first, which keeps the faint and noisy ones faint.
-        scales = {name: np.sqrt(np.var(linear[name], axis=0).mean()) for name in ("level", "shape")}
-        spread = np.concatenate(
-            [np.full(each.shape[1], scales["level" if "level" in name else "shape"]) for name, each in linear.items()]
-        )
+        # A further course takes the scale of the first, which keeps the faint and noisy ones faint.
+        scales = [np.sqrt(linear[_SCALED_AS.get(name, name)].var(axis=0).mean()) for name in linear]
+        spread = np.repeat(scales, [values.shape[1] for values in linear.values()])
         ranks = RankScaler.fit(np.hstack(list(ranked.values())))
         return cls(summariser, ranks, np.hstack(list(linear.values())).mean(axis=0), inverse_or_zero(spread, 1e-5))
 

@@ -78,7 +78,9 @@ def test_one_faulty_recording_is_named_and_stops_no_other(run, model, tmp_path):
     assert table(out)["status"].tolist() == ["ok", "ok", "sensor-fault"]
     assert table(out).iloc[2][["prediction", "faulty_channels"]].tolist() == ["unknown", "mq3"]
     assert "Sensor fault in mq3" in error
-    assert run("adapt", model, tmp_path, "--out", tmp_path / "new.cirl")[0] == 2
+    assert (
+        "take 0.csv. In the first, mq3 stays at 0" in run("adapt", model, tmp_path, "--out", tmp_path / "new.cirl")[2]
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,6 +146,39 @@ def test_adapting_mends_a_new_device(run, model, tmp_path):
     assert table(run("predict", tmp_path / "new.cirl", rest)[1])["prediction"].tolist()[-4:] == ["coffee"] * 4
 
 
+def test_a_new_device_is_mended_without_labels_or_from_shared_samples(run, model, tmp_path):
+    first, second, rest = (
+        record(tmp_path / name, seed, 4, gain) for name, seed, gain in (("a", 1, 1), ("b", 1, 1.5), ("c", 2, 1.5))
+    )
+    for options, said in (("--unlabelled",), "no two whole sessions"), (("--reference", first), "between the units"):
+        status, _, messages = run("adapt", model, second, *options, "--out", tmp_path / "new.cirl")
+        assert (status, said in messages) == (0, True)
+        answers = table(run("predict", tmp_path / "new.cirl", rest)[1])
+        assert answers["prediction"].tolist() == answers["label"].tolist()
+    (first / "coffee/take 2.csv").unlink()
+    assert (
+        "take 2.csv: the reference has no"
+        in run("adapt", model, second, "--reference", first, "--out", tmp_path / "x.cirl")[2]
+    )
+
+
+def test_adapting_adds_a_class_but_not_a_slip_of_the_pen(run, model, tmp_path):
+    rum, slip = (
+        record(tmp_path / name, 1, 3, odours={name: pattern})
+        for name, pattern in (("rum", [4, 4, 0]), ("cofee", [3, 0, 1]))
+    )
+    assert (
+        "Added as a new class: rum"
+        in run("adapt", model, rum.parent / "rum/rum", "--label", "folder", "--out", tmp_path / "new.cirl")[2]
+    )
+    assert set(
+        table(run("predict", tmp_path / "new.cirl", record(tmp_path / "b", 2, 3, odours={"x": [4, 4, 0]}))[1])[
+            "prediction"
+        ]
+    ) == {"rum"}
+    assert "--rename cofee=coffee" in run("adapt", model, slip, "--label", "folder", "--out", tmp_path / "x.cirl")[2]
+
+
 def test_a_file_that_holds_no_recording_gets_a_row(run, model, tmp_path):
     record(tmp_path, seed=1, each=1)
     for name, content in {"a.csv": b"", "b.xlsx": b"PK\x03\x04", "c.csv": b"mq2,mq3\n", "d.csv": b"u,v\n1,2\n"}.items():
@@ -168,9 +203,10 @@ def test_adapting_never_guesses_labels(run, model, tmp_path):
     assert (run(*training, tmp_path / "old.csv")[0], run(*training, old)[0]) == (2, 0)
     assert "has no 'label'" in run("adapt", old, new, *out)[2]  # the old manifest fits the names, and is wrong
     assert "has no 'lable'" in run("adapt", model, model.parent / "data", "--label", "lable", *out)[2]
-    (tmp_path / "some.csv").write_text("file,label\n0.csv,coffee\n1.csv,coffee\n")
-    assert "2.csv: has no label" in run("adapt", old, new, "--manifest", tmp_path / "some.csv", *out)[2]
+    assert "its folder's name" in run("adapt", model, new, *out)[2]
     assert not out[1].exists()
+    (tmp_path / "some.csv").write_text("file,label\n0.csv,coffee\n1.csv,coffee\n")
+    assert "22 recordings have no label" in run("adapt", old, new, "--manifest", tmp_path / "some.csv", *out)[2]
     assert run("adapt", model, new, "--manifest", tmp_path / "new.csv", *out)[0] == 0
     assert table(run("predict", out[1], new / "0.csv")[1])["prediction"][0] == "coffee"
 

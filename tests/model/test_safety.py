@@ -85,3 +85,64 @@ def test_a_regressor_gives_no_number_for_a_fault(toy):
     model = CIRLRegressor(random_state=0).fit(X, y)
     X[1, 2] = 0
     assert model.assess(X[:2])["prediction"].isna().tolist() == [False, True]
+
+
+@pytest.fixture(scope="module")
+def coarse():
+    """Short recordings from a coarse meter, whose sensors are often still in health."""
+    rng, y = np.random.default_rng(0), np.arange(900) % 3
+    strength = (1 + y) * rng.lognormal(0, 0.1, 900)
+    course = 1 + rng.exponential(0.01, (900, 1, 1)) * np.linspace(0, 1, 8)
+    X = np.round(
+        100 * strength[:, None, None] * rng.normal(1, 0.02, (900, 4, 1)) * course + rng.normal(0, 0.2, (900, 4, 8))
+    )
+    return CIRLClassifier(random_state=0).fit(X[:600], y[:600]), X[600:], y[600:]
+
+
+@pytest.mark.parametrize(("level", "label"), [("max", 0), ("min", 2), ("mean", 0)])
+def test_a_flickering_rail_floor_or_constant_is_caught_among_sensors_that_are_often_still(coarse, level, label):
+    model, X, y = coarse
+    assert (np.ptp(X, axis=2) <= 1).mean() > 0.3
+    assert (model.assess(X)["status"] == "sensor-fault").mean() <= 0.01
+    spoiled = X[y == label]
+    spoiled[:, 1] = np.round(getattr(np, level)(X[:, 1])) + np.random.default_rng(1).integers(2, size=(100, 8))
+    table = model.assess(spoiled)
+    assert (table["faulty_channels"] == "channel 1").mean() >= 0.95
+    assert table["reason"][0].startswith("channel 1 stays at")
+
+
+def test_a_frozen_humidity_meter_is_noticed_whatever_it_reads(toy):
+    X, y, _ = toy()
+    traces = np.linspace(10, 90, 48)[:, None] + np.random.default_rng(0).normal(0, 0.2, (48, 12))
+    model = CIRLClassifier(random_state=0).fit(X, y, confounder=traces)
+    table = model.assess(X[:3], np.array([traces[20], np.full(12, 1.0), np.full(12, 50.0)]))
+    assert table["status"].tolist() == ["ok", "out-of-range", "out-of-range"]
+    assert table["reason"][1] == "confounder is frozen at 1, so its meter may have failed"
+
+
+def test_out_of_range_begins_soon_where_water_swamps_the_odour(acetone):
+    model, new = acetone
+    above = new.traces[:1].copy()
+    above[:, 0] += 5 + new.traces[:, 0].max() - above[:, 0].max()
+    above[:, 0, 40:80] = above[:, 0].max() + np.linspace(0, 0.1, 40)
+    assert model.assess(new.X[:1], above)["status"][0] == "out-of-range"
+
+
+def test_the_reason_names_the_sensor_and_how_it_differs(toy):
+    X, y, _ = toy(90)
+    table = CIRLClassifier(random_state=0).fit(X, y).assess(X[:6] * np.array([1.6, 1, 0.2])[:, None])
+    assert set(table["status"]) == {"unfamiliar"}
+    assert all("channel 2 reads lower (" in text and "channel 0 reads higher" in text for text in table["reason"])
+
+
+@pytest.mark.filterwarnings("ignore::cirl.errors.OutlierWarning")
+@pytest.mark.parametrize(
+    "spoil", [lambda x: 30 * x, np.zeros_like, lambda x: np.where(np.arange(30) < 15, x, 0), lambda x: 1.5 * x]
+)
+def test_one_bad_training_recording_switches_nothing_off(toy, spoil):
+    (X, y, _), (new, _, _) = toy(60, steps=30), toy(30, steps=30, seed=1)
+    X[7] = spoil(X[7])
+    model = CIRLClassifier(random_state=0).fit(X, y, groups=np.arange(60) // 6)
+    assert (model.assess(new * np.array([1.6, 1, 0.5])[:, None])["status"] == "unfamiliar").all()
+    new[:, 0] = 0
+    assert (model.assess(new)["faulty_channels"] == "channel 0").all()

@@ -135,6 +135,7 @@ def _summary(results: dict[str, Any]) -> list[str]:
             lines.append(f"  By {by}: " + ", ".join(f"{name} {number(row[key])}" for key, name in MEASURES.items()))
         lines.append("")
     lines += [line for merits in results.get("quantities", ()) for line in (_calibration(merits), "")]
+    lines += [*results["drift"]["findings"], ""] if "drift" in results else []
     lines += [f"{finding['code']}: {finding['message']}" for finding in results["findings"]]
     if passed := [check["code"] for check in results["checks"] if check["status"] == "passed"]:
         lines.append(f"Passed: {', '.join(passed)}")

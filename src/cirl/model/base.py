@@ -7,18 +7,21 @@ from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, _safe_indexing, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError, CirlWarning, OutlierWarning
 from cirl.model import file
-from cirl.model.adaptation import adapt
+from cirl.model.adaptation.familiarity import familiar_with, usable_rows
+from cirl.model.adaptation.outcome import Outcome
+from cirl.model.adaptation.units import match_units
+from cirl.model.adaptation.unlabelled import adapt_unlabelled, remember
 from cirl.model.family import Encoder, Learned, Readout
 from cirl.model.heads import ClassHead, QuantityHead
 from cirl.model.inputs import as_mask, as_traces, as_weights, common_steps, padded
@@ -55,6 +58,8 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
     max_epochs: int = 300
     patience: int | None = 40
     random_state: int | np.random.RandomState | None = None
+
+    _adaptation_measure: ClassVar[str]
 
     transform = Predictor.transform  # scikit-learn's set_output wraps only what a class itself defines
 
@@ -132,7 +137,9 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
             head = self._head(learned.readout, data, learned)
             monitors = Monitors.fit(data, learned, classes=isinstance(head, ClassHead))
             self.ranges_, self.lively_meters_ = fit_ranges(data, learned.bins), lively_meters(data)
-        self.pipeline_ = InferencePipeline(steps, learned.preprocessor, learned.encoder, head, monitors)
+            memory = remember(data, learned) if isinstance(head, ClassHead) and settings.preset != "paper" else None
+        self.pipeline_ = InferencePipeline(steps, learned.preprocessor, learned.encoder, head, monitors, memory)
+        self.adaptation_ = {}
         self.history_, self.view_weights_ = learned.history, learned.view_weights
         self.held_out_score_ = self._held_out_score(data, learned) if learned.held_out.unseen else None
         if self.outliers_:
@@ -141,15 +148,78 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
             warnings.warn("Only the paper preset makes use of validation.", CirlWarning, stacklevel=2)
         return self
 
-    def adapt(self, X: Any, y: Any, confounder: Any = None) -> Self:
-        """A copy of the model, updated to a new device or month from a few labelled recordings made there."""
-        raw = self._raw(X)
-        target, strata = self._known_target(self._labels(y, len(raw)))
-        rng = self._generator()
-        data = TrainingSet.of(raw, self.pipeline_.baseline, target, strata, rng, confounder)
-        adapted = copy(self)
-        adapted.pipeline_ = adapt(self.pipeline_, data, self._settings(), rng)
+    def adapt(
+        self, X: Any, y: Any = None, confounder: Any = None, *, groups: Any = None, reference: Any = None
+    ) -> Self:
+        """A copy of the model, updated to a new day or device from recordings made there.
+
+        It moves only as far as the recordings support, and keeps the old answers where the new would be no better.
+        Recordings with a sensor fault or a missing label are left out, with a warning.
+
+        Parameters
+        ----------
+        X : array-like of shape (recordings, channels, steps), or list of (channels, steps)
+            Raw sensor values. The training data are not needed.
+        y : array-like of shape (recordings,), optional
+            The labels. A label that a classifier does not know becomes a new class. With neither `y` nor `reference`,
+            `X` must be a session that holds every class, in about training's shares.
+        confounder : array-like or DataFrame, optional
+            The measured confounder, in any form that `fit` takes. Its values are in range from then on.
+        groups : array-like of shape (recordings,), optional
+            The recordings of one group are held out together when the update is tested.
+        reference : array-like like `X`, optional
+            The same samples, row by row, as the unit that the model was trained on measured them. Each sensor is then
+            corrected to read as that unit's.
+
+        Returns
+        -------
+        estimator
+            Its `adaptation_` holds the `way` that was taken, the number of `recordings`, whether the answers
+            `changed`, the `added` classes, and a held-out `measure` with its value `before` and `after`.
+
+        Raises
+        ------
+        CirlError
+            Without labels, if that did harm on training's held-out groups, or the session is small or lopsided.
+
+        Examples
+        --------
+        >>> from cirl import CIRLClassifier
+        >>> rng, y = np.random.default_rng(0), np.arange(60) % 2
+        >>> X = rng.normal(100 + 10 * y[:, None, None], 1, (60, 2, 8))
+        >>> model = CIRLClassifier(random_state=0).fit(X[:40], y[:40])
+        >>> adapted = model.adapt(1.2 * X[40:44], y[40:44])
+        >>> model.score(1.2 * X[44:], y[44:]), adapted.score(1.2 * X[44:], y[44:])
+        (0.5, 1.0)
+        """
+        raw, adapted, rng = self._raw(X), copy(self), self._generator()
+        if y is not None and len(y) != len(raw):
+            raise CirlError(f"There are {len(raw)} recordings, but y has {len(y)} labels.")
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            if reference is not None:
+                way, measure = "shared samples", "distance between the units"
+                outcome = match_units(self.pipeline_, raw, self._raw(reference))
+                adapted.pipeline_ = outcome.pipeline
+            labelled = np.ones(len(raw), bool) if y is None else ~pd.isna(pd.DataFrame(y)).any(axis=1).to_numpy()
+            rows = np.flatnonzero(usable_rows(adapted.pipeline_, raw, labelled, self.channels_))
+            no_target = np.zeros((len(raw), 1)), np.zeros(len(raw), int)
+            data = TrainingSet.of(raw, self.pipeline_.baseline, *no_target, rng, confounder, groups).take(rows)
+            if y is not None:
+                way, measure = "labels", self._adaptation_measure
+                outcome = adapted._adapt(data, adapted._labels(_safe_indexing(y, rows), len(rows)), rng)
+            elif reference is None:
+                way, measure, outcome = "no labels", "", adapt_unlabelled(self.pipeline_, data.raw)
+            adapted.pipeline_ = familiar_with(outcome.pipeline, data.raw, outcome.classes)
         adapted.ranges_ = widened(self.ranges_, data)
+        adapted.adaptation_ = {
+            "way": way,
+            "recordings": len(rows),
+            "changed": outcome.changed or adapted.pipeline_.unit is not self.pipeline_.unit,
+            "added": np.setdiff1d(getattr(adapted, "classes_", []), getattr(self, "classes_", [])).tolist(),
+            "measure": measure,
+            "before": outcome.before,
+            "after": outcome.after,
+        }
         return adapted
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -196,8 +266,8 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
         """The target to learn, and the strata of inner splits."""
         raise NotImplementedError
 
-    def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The target and strata of further recordings, in the fitted model's terms."""
+    def _adapt(self, data: TrainingSet, labels: np.ndarray, rng: np.random.Generator) -> Outcome:
+        """Called on the copy that `adapt` returns. `data` has no target yet."""
         raise NotImplementedError
 
     def _fit_default(self, data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:

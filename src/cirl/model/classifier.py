@@ -10,6 +10,9 @@ from sklearn.metrics import f1_score
 from sklearn.utils.multiclass import type_of_target
 
 from cirl.errors import CirlError
+from cirl.model.adaptation.labelled import adapt_classes
+from cirl.model.adaptation.new_classes import with_class
+from cirl.model.adaptation.outcome import Outcome
 from cirl.model.base import CIRLEstimator
 from cirl.model.decision import chosen_threshold, class_priors, positive_class
 from cirl.model.family import Learned, Readout
@@ -105,6 +108,8 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
     threshold: float | str | None = None
     positive: Any = None
 
+    _adaptation_measure = "accuracy"
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, as (recordings, classes) in the order of `classes_`."""
         return self._answers(X)[0]
@@ -127,14 +132,23 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
         strata = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
         return np.eye(len(classes))[strata], strata
 
-    def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        target = labels.astype(str)[:, None] == self.classes_.astype(str)
-        if not target.any(axis=1).all():
-            raise CirlError(
-                f"The model does not know the class {str(labels[target.any(axis=1).argmin()])!r}; it knows "
-                f"{', '.join(self.classes_.astype(str))}. To add a class, train again."
+    def _adapt(self, data: TrainingSet, labels: np.ndarray, rng: np.random.Generator) -> Outcome:
+        labels = _like(self.classes_, labels)
+        known = np.isin(labels, self.classes_)
+        outcome = Outcome(self.pipeline_, False)
+        if known.any():
+            old = data.take(np.flatnonzero(known)).of_classes(
+                np.searchsorted(self.classes_, labels[known]), len(self.classes_), rng
             )
-        return target.astype(float), target.argmax(axis=1)
+            outcome = adapt_classes(self.pipeline_, old, self._settings(), rng)
+        for label in np.unique(labels[~known]):
+            position, others = int(np.searchsorted(self.classes_, label)), np.isin(labels, self.classes_)
+            pipeline = with_class(outcome.pipeline, data.raw[labels == label], data.raw[others], position)
+            outcome, self.classes_ = (
+                outcome._replace(pipeline=pipeline, changed=True),
+                np.union1d(self.classes_, [label]),
+            )
+        return outcome._replace(classes=np.searchsorted(self.classes_, labels))
 
     def _fit_default(self, data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:
         return fit_classes(data, settings, rng)
@@ -156,3 +170,18 @@ class CIRLClassifier(ClassifierMixin, CIRLEstimator):
         assert isinstance(head, ClassHead)
         truth, said = data.strata[held.rows], np.argmax(held.outputs + head.decision_bias, axis=1)
         return float(f1_score(truth, said, labels=np.unique(truth), average="macro"))
+
+
+def _like(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Further labels as text or as numbers, whichever the classes are."""
+    if isinstance(classes[0], str):
+        alike = labels.astype(str).astype(classes.dtype.kind)
+    else:
+        spelling = dict(zip(classes.astype(str).tolist(), classes.tolist(), strict=True))
+        alike = np.array([spelling.get(str(label), label) for label in labels.tolist()])
+        if alike.dtype.kind not in "biuf" or np.any(alike % 1):
+            raise CirlError(f"The model's classes are whole numbers such as {classes[0]}, and these labels are not.")
+        alike = alike.astype(np.result_type(classes, int) if np.setdiff1d(alike, classes).size else classes.dtype)
+    if len(np.union1d(classes, alike)) > MAX_CLASSES:
+        raise CirlError(f"These labels would take the model past the limit of {MAX_CLASSES} classes.")
+    return alike

@@ -11,11 +11,13 @@ from cirl.model.confounders.meter import Meter
 from cirl.model.family import Encoder
 from cirl.model.heads import ClassHead, QuantityHead
 from cirl.model.inputs import without_absurd
+from cirl.model.memory import ClassMemory
 from cirl.model.monitoring.monitors import STATUSES, Monitors
 from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.bins import bin_width
 from cirl.model.preprocessing.preprocessor import Preprocessor
 from cirl.model.preprocessing.scaling import AmbientScaler
+from cirl.model.preprocessing.unit_correction import UnitCorrection
 
 
 class Verdict(NamedTuple):
@@ -39,6 +41,9 @@ class InferencePipeline(Part):
     head: ClassHead | QuantityHead
     monitors: Monitors | None = None
     """None only while a network is still in training."""
+    memory: ClassMemory | None = None
+    """For adapting a default classifier. No answer depends on it."""
+    unit: UnitCorrection | None = None
 
     @property
     def scaler(self) -> AmbientScaler:
@@ -63,13 +68,17 @@ class InferencePipeline(Part):
         """The library answers in double precision, so that an answer does not depend on how the batch was cut."""
         return self.astype(np.float64)
 
+    def as_first_unit(self, raw: Array) -> Array:
+        """Raw values as the unit that the model was trained on would have given them."""
+        return self.unit(raw) if self.unit else raw
+
     def encode(self, raw: Array) -> Encoding:
-        return self.encoder(self.preprocessor(raw))
+        return self.encoder(self.preprocessor(self.as_first_unit(raw)))
 
     def verdict(self, raw: Array, confounder: Array | None = None) -> Verdict:
         """`confounder` is the input of `meter`, for a model that has one."""
         assert self.monitors
-        raw = without_absurd(raw)
+        raw = self.as_first_unit(without_absurd(raw))
         responses = self.preprocessor(raw)
         encoding = self.encoder(responses, with_errors=True)
         status, faults, novelty = self.monitors(raw, responses, encoding)
@@ -85,6 +94,7 @@ class InferencePipeline(Part):
     def reasons(self, raw: np.ndarray, status: str, channels: tuple[str, ...], classes: list[str]) -> list[str]:
         """Why each of these recordings is `unfamiliar`, or has a `sensor-fault`."""
         assert self.monitors
+        raw = self.as_first_unit(raw)
         if status == "sensor-fault":
             return self.monitors.faults.reasons(raw, channels)
         responses = self.preprocessor(raw)

@@ -32,6 +32,7 @@ class Predictor:
     provenance_: dict[str, Any]
     ranges_: Ranges
     lively_meters_: list[str]
+    adaptation_: dict[str, Any]
     inseparable_: list[str]
     outliers_: list[int]
     held_out_score_: float | None

@@ -10,6 +10,8 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
 from cirl.errors import CirlError, CirlWarning
+from cirl.model.adaptation.outcome import Outcome
+from cirl.model.adaptation.quantity import recalibrate
 from cirl.model.base import CIRLEstimator
 from cirl.model.family import Learned, Readout
 from cirl.model.folds import bands
@@ -62,6 +64,8 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
 
     coverage: float = 0.9
 
+    _adaptation_measure = "root mean squared error"
+
     def predict(self, X: Any, confounder: Any = None) -> np.ndarray:
         """The quantity, always. `assess` also gives its interval, and says when not to believe it.
 
@@ -104,12 +108,12 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
         self._scale = np.array([mean, spread], np.float32)
         return (labels - self._scale[0]) / self._scale[1], bands(labels[:, 0], weights)
 
-    def _known_target(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _adapt(self, data: TrainingSet, labels: np.ndarray, rng: np.random.Generator) -> Outcome:
         head = self.pipeline_.head
         assert isinstance(head, QuantityHead)
         if labels.shape[1] != len(head.mean) or (self._names != head.names and set(self._names) == set(head.names)):
             raise CirlError(f"y must have the model's {len(head.mean)} column(s), in order: {', '.join(head.names)}")
-        return (labels - head.mean) / head.spread, bands(labels[:, 0])
+        return recalibrate(self.pipeline_, data, labels, self.held_out_score_)
 
     def _fit_default(self, data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:
         if settings.views:

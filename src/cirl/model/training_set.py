@@ -64,6 +64,10 @@ class TrainingSet:
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         return replace(self, **arrays, columns=columns, encoded={k: v[rows] for k, v in self.encoded.items()})
 
+    def of_classes(self, strata: np.ndarray, count: int, rng: np.random.Generator) -> Self:
+        """The same recordings, labelled with these of `count` classes."""
+        return replace(self, target=np.eye(count)[strata], strata=strata, folds=inner_folds(strata, self.groups, rng))
+
     def distinct(self, rng: np.random.Generator) -> Self:
         """Each recording once, with the weight of all its copies, and in an order that its contents decide.
 

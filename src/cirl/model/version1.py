@@ -11,6 +11,7 @@ import numpy as np
 from cirl.model.arrays import Array, Weights, part
 from cirl.model.family import Encoder, Readout
 from cirl.model.heads import ClassHead, QuantityHead
+from cirl.model.memory import ClassMemory
 from cirl.model.monitoring.code_novelty import CodeNovelty
 from cirl.model.monitoring.faults import FaultDetector
 from cirl.model.monitoring.monitors import Monitors
@@ -90,6 +91,7 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
     corrected = sizes.pop("gated")
     encoder: Encoder
     readout: Readout
+    novelty, memory = CodeNovelty(**named("novelty")), None
     if sizes["filters"]:
         encoder, readout = as_parts(Network(**sizes), weights)
     else:
@@ -103,6 +105,11 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
             tuple(Dense(**named(f"encoder.{name}")) for name in ("gain", "offset") if corrected),
         )
         readout = Dense(**named("head.out"))
+        if description["classes"]:
+            # The file has no level for each class, so a shift must show against the spread of them all.
+            classes, channels = sizes["outputs"], len(weights["scaling.gain"])
+            codes, shares = novelty.classes @ np.linalg.pinv(novelty.whitening), np.full(classes, 1 / classes)
+            memory = ClassMemory(codes, shares, np.zeros((classes, channels)), np.ones(channels)).astype(np.float32)
     even = np.zeros(sizes["outputs"], np.float32)
     return InferencePipeline(
         description["steps"],
@@ -111,5 +118,6 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
         ),
         encoder,
         ClassHead(readout, even, even) if description["classes"] else QuantityHead(readout, **named("target")),
-        Monitors(FaultDetector(**named("faults")), CodeNovelty(**named("novelty"))),
+        Monitors(FaultDetector(**named("faults")), novelty),
+        memory,
     )

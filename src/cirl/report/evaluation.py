@@ -13,6 +13,7 @@ from cirl.output import as_csv
 from cirl.report import drawing
 from cirl.report.figures.calibration import calibration_pictures
 from cirl.report.figures.curves import curve_pictures
+from cirl.report.figures.drift import drift_pictures
 from cirl.report.figures.model import model_pictures
 from cirl.report.figures.projections import projection_pictures
 from cirl.report.figures.recordings import data_pictures
@@ -56,15 +57,23 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
             "robustness": list(robustness_pictures(results, plots)),
             "curves": list(curve_pictures(results)),
             "model": list(model_pictures(results, plots)),
+            "drift": list(drift_pictures(results.get("drift"))),
         }
     extras = {"methods.txt": results["methods"] + "\n"}
-    extras |= {f"figures/{_file_name(one.title)}.svg": one.svg for part in pictures.values() for one in part}
     extras |= {f"tables/{name}.csv": as_csv(table) for name, table in tables(results, plots).items()}
-    earlier = replaceable_extras(Path(folder), extras)
     files = {
         "predictions.csv": as_csv(evaluation.predictions),
         "report.html": render("evaluation.html", pictures=pictures, labels=plots["labels"], **results),
     }
+    return write_with_extras(folder, files, extras, pictures, results)
+
+
+def write_with_extras(
+    folder: str | os.PathLike[str], files: dict[str, str], extras: dict[str, str], pictures: dict, results: dict
+) -> Path:
+    """Write a report's files, with its extras and each picture, in place of an earlier report's."""
+    extras = extras | {f"figures/{_file_name(one.title)}.svg": one.svg for part in pictures.values() for one in part}
+    earlier = replaceable_extras(Path(folder), extras)
     listed = {name: _digest(text.encode(errors="replace")) for name, text in extras.items()}
     page = write_page(folder, files | extras, results | {"files": listed})
     for name in earlier - extras.keys():  # or a stale figure would pass for this study's

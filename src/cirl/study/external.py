@@ -20,7 +20,7 @@ from cirl.study.fits.profiles import for_each_profile
 from cirl.study.fits.running import FitContext, FitResult, PlannedFit, run_fit, tested
 from cirl.study.results.clinical import Screening
 from cirl.study.splits import Split, make_splits, random_splits
-from cirl.workflow import answer, matched, provenance
+from cirl.workflow import answer, matched, measure_drift, provenance
 
 _NEED_REFITTING = ("random-split-inflates", "fails-under-shift")
 
@@ -88,6 +88,7 @@ def score(
     checks += [run_check(evidence, code) for code in CHECKS if code not in _NEED_REFITTING]
 
     status = answer(model, dataset.recordings)["status"]
+    drift = measure_drift(model, recordings)
     if flagged := [f"{count} {name}" for name, count in status.value_counts().items() if name != "ok"]:
         notes.append(f"Every recording is scored, though `cirl predict` would call {' and '.join(flagged)}.")
     units = {"unit": dataset.units.kind, "units": dataset.units.count}
@@ -97,6 +98,7 @@ def score(
         "model": {"estimator": type(model).__name__, **members(model)[0].get_params(deep=False)},
     }
     evaluation = summarise(evidence, checks, ordered, screening, split, settings)
+    evaluation.results["drift"] = drift.as_dict()
     evaluation.predictions["status"] = status.to_numpy()
     evaluation.predictions["seen_in_training"] = overlap[0] if overlap else None
     return evaluation

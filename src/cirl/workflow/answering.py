@@ -29,6 +29,14 @@ def labelled_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]
     return {name: value for name, value in model.reading_.items() if name not in stale}
 
 
+def has_labels(model: Predictor, recordings: Recordings) -> bool:
+    """Whether any recording has a label, other than a folder's name that is no class of the model's."""
+    labels = recordings.about.get("label", pd.Series()).dropna()
+    if recordings.reading.get("label") != "folder" or not hasattr(model, "classes_"):
+        return len(labels) > 0
+    return labels.astype(str).str.casefold().isin(np.char.lower(model.classes_.astype(str))).any()
+
+
 def matched(model: Predictor, recordings: Recordings) -> list[np.ndarray]:
     """The recordings' values with the channels in the model's order. A model fitted to bare arrays has no names."""
     if set(model.channels_) <= set(recordings.channels):

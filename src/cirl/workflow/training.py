@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import count
 from typing import Annotated, Literal, cast
 
@@ -16,8 +15,7 @@ from cirl.model.folds import FOLDS
 from cirl.model.profiles import ProfileModels
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings
-from cirl.workflow.answering import matched
-from cirl.workflow.profiles import adapt_each, by_profile, train_each
+from cirl.workflow.profiles import by_profile, train_each
 from cirl.workflow.provenance import provenance
 
 Model = CIRLClassifier | CIRLRegressor
@@ -123,31 +121,3 @@ def _groups(recordings: Recordings) -> np.ndarray | None:
         log, blocks = logs.groupby(logs, sort=False), -(-FOLDS // logs.nunique())
         return (blocks * log.ngroup() + log.cumcount() * blocks // log.transform("size")).to_numpy()
     return twins.to_numpy() if recordings.groups is None and twins.duplicated().any() else recordings.groups
-
-
-def adapt(model: Model, recordings: Recordings) -> Model:
-    """A copy of the model, updated from a few labelled recordings that were read with its settings."""
-    return _adapted(model, recordings) if recordings.profiles is None else adapt_each(model, recordings, _adapted)
-
-
-def _adapted(model: Model, recordings: Recordings) -> Model:
-    names, values = recordings.about["recording"], matched(model, recordings)
-    labels = pd.Series(recordings.about.get("label"), index=names.index, dtype=object)
-    if labels.isna().any():
-        raise CirlError(
-            f"{names[labels.isna().idxmax()]}: has no label. Give it one with --label, --path or --manifest."
-        )
-    faults = model.assess(values).get("faulty_channels")
-    if faults is not None:
-        row = faults.astype(bool).idxmax()
-        raise CirlError(
-            f"{names[row]}: has a sensor fault in {faults[row]}, which the model must not learn. Leave it out."
-        )
-    if isinstance(model, CIRLClassifier):
-        spelling = {str(label).strip().casefold(): label for label in model.classes_}
-        labels = labels.map(lambda label: spelling.get(str(label).strip().casefold(), label))
-    adapted = model.adapt(
-        values, _labels(recordings) if len(recordings.label_names) > 1 else labels.to_numpy(), recordings.confounder
-    )
-    adapted.provenance_ = model.provenance_ and provenance(replace(recordings, X=values), model.provenance_)
-    return adapted

@@ -16,6 +16,7 @@ from cirl.recordings.formats.text.decoding import cleaned
 from cirl.recordings.formats.text.dialect import line_kind
 from cirl.recordings.scans.columns import names_a_step
 from cirl.workflow import answer
+from cirl.workflow.drift import DriftAlarm
 from cirl.workflow.profiles import board_sensors, is_whole_round, together
 
 # The slowest of eight sensors needs about 300 rows for a scan, and a log may spend five lines on a row.
@@ -40,6 +41,7 @@ class ScanWatcher:
     ) -> None:
         self._model, self._name, self._tell, self._together = model, name, tell, together
         self._settings, self._sensors = model.reading_ | settings, board_sensors(model.reading_)
+        self._drift = DriftAlarm(model)
         self.lines = self.rows = self.junk = self.answers = 0
         self.state, self.expectation = "Waiting for a whole scan", "A row needs a heater step."
         self._header, self._round, self._warned = "", list[dict[str, Any]](), set[str]()
@@ -134,6 +136,8 @@ class ScanWatcher:
             self.expectation = str(error)
             self._warn(str(error))
             return []
+        if warning := self._drift.update(scans, table["status"]):
+            self._tell(warning)
         known = [
             name for name in table if name not in (*scans.about, "time") or name in ("recording", "sensor", "heater")
         ]

@@ -18,6 +18,7 @@ from cirl.recordings.formats.text.header import Header
 from cirl.recordings.segmentation.cutting import holds_marker
 from cirl.recordings.settings import ReadingSettings
 from cirl.workflow import answer
+from cirl.workflow.drift import DriftAlarm
 
 _CONTEXT_ROWS = 12  # the reader judges a row by its neighbours
 _MOST_ROWS_A_STEP = 1000
@@ -33,7 +34,7 @@ class Watcher:
     name : str, default="input"
         The stream's name in messages and in the names of its recordings.
     tell : callable, default=print
-        Called with a sentence whenever rows are left out.
+        Called with a sentence whenever rows are left out, and when the sensors have drifted.
     **settings
         Data options, as in `cirl.read`. They override those that the model remembers. For heater scans,
         `together=True` gives one answer for each round of the board's sensors.
@@ -75,6 +76,7 @@ class Watcher:
         self._parser = RowParser(self._settings, len(model.channels_))
         self._segmenter = Segmenter(model.pipeline_, self._settings, tell)
         self._meters = MeterHistory(model.pipeline_)
+        self._drift = DriftAlarm(model)
         self._head: Header | None = None
         self._rows: list[Row] = []
         self._marked = self._restarted = False
@@ -152,10 +154,10 @@ class Watcher:
         self.answers += len(segments)
         if not self._settings.channels:  # a model fitted to bare arrays: keep to the first reading
             self._settings = self._settings.model_copy(update={"channels": list(recordings.channels)})
-        return [
-            plain_answer(row)
-            for row in answer(self._model, self._meters.without_stuck(recordings)).assign(line=lines).to_dict("records")
-        ]
+        table = answer(self._model, self._meters.without_stuck(recordings))
+        if warning := self._drift.update(recordings, table["status"]):
+            self._tell(warning)
+        return [plain_answer(row) for row in table.assign(line=lines).to_dict("records")]
 
     def _note_header(self) -> None:
         """Where a file is a recording, a header that follows most of one starts the next. Otherwise it is ignored."""

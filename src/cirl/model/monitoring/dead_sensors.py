@@ -76,18 +76,13 @@ class DeadSensorTest(Part):
         standard = self._standardised(extent)
         errors = (standard - xp.clip(standard, -_TRUSTED, _TRUSTED) @ self.regression) * self.error_gain
         surprise = errors[:, :channels] ** 2 + xp.minimum(errors[:, channels:], 0.0) ** 2
-        dead = self._still(extent) & (surprise > self.limit)
+        excess = xp.where(self._still(extent), surprise / self.limit, 0.0)
+        # A dead sensor makes the healthy ones look out of place too, but less so.
+        dead = (excess > 1) & (excess > 0.5 * xp.max(excess, axis=1, keepdims=True))
         if channels == 1:
             return dead
         # Where no sensor moves as it does in a sample, the cause is more likely clean air.
         return dead & (xp.max(standard[:, channels:], axis=1, keepdims=True) > -_TRUSTED)
-
-    def admitting(self, extent: Extent) -> Self:
-        """The test with limits that these healthy recordings pass, at most ten times as wide."""
-        test = self
-        for _ in range(6):
-            test = replace(test, limit=np.where(test(extent).any(axis=0), 1.5 * test.limit, test.limit))
-        return test
 
     def _still(self, extent: Extent) -> Array:
         return extent.three_valued | (extent.high - extent.low <= self.still_range)

@@ -19,6 +19,7 @@ DIFFERENCES = (
     ("takes another course in time",) * 2,
 )
 """For each kind of descriptor, what a low and a high value mean."""
+RATIO = 2
 _WINDOWS = 8
 _DIRECTIONS = 3
 _SWAMPED = 0.3  # the share of the variance within classes from which a confounder's effect is taken out

@@ -77,10 +77,8 @@ class FaultDetector(Part):
 
     def admitting(self, raw: np.ndarray) -> Self:
         """Limits that also hold the levels of these healthy recordings."""
-        symptoms = in_chunks(_symptoms, raw)
-        low, high = _rails(symptoms)
-        dead = self.dead and self.dead.admitting(symptoms.extent)
-        return replace(self, low=np.minimum(self.low, low), high=np.maximum(self.high, high), dead=dead)
+        low, high = _rails(in_chunks(_symptoms, raw))
+        return replace(self, low=np.minimum(self.low, low), high=np.maximum(self.high, high))
 
     def _findings(self, symptoms: Symptoms) -> tuple[Array, Array, Array]:
         low, high, _ = symptoms.extent

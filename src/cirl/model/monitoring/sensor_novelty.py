@@ -7,7 +7,7 @@ import numpy as np
 
 from cirl.model.arrays import Array, inverse_or_zero
 from cirl.model.family import HeldOut
-from cirl.model.monitoring.descriptors import DIFFERENCES, SensorDescriptors, descriptor_kinds
+from cirl.model.monitoring.descriptors import DIFFERENCES, RATIO, SensorDescriptors, descriptor_kinds
 from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
 from cirl.model.training_set import TrainingSet
@@ -18,6 +18,7 @@ _CODE_WEIGHT = 0.5
 _HARMLESS = 0.3  # of the way to the next class; `z_task` may stray so far, however tight its class was in training
 _STRANGE = 3.0  # the score of a recording that is 2.6 standard deviations out in every descriptor
 _UNSEEN_DAYS = 1.0  # is added where training had one day or device, and half of it where nobody said
+_NOTABLE = 3.0  # standard deviations
 _MOST_JUDGED = 300
 _VALUES_AT_ONCE = 2048  # a recording; a microcontroller has little memory
 
@@ -81,17 +82,19 @@ class SensorNovelty(Part):
         kinds, reasons = descriptor_kinds(deviations.shape[2]), []
         for template, deviation in zip(nearest, deviations, strict=True):
             differences = []
+            if np.abs(deviation[:, kinds != RATIO]).max() > _NOTABLE:  # a ratio would blame the neighbour as well
+                deviation[:, RATIO] = 0
             for channel in np.argsort(-np.abs(deviation).max(axis=1), kind="stable")[:2]:
                 sizes = np.abs(deviation[channel])
-                # A wrong level spoils the ratio too, and is the plainer of the two.
+                # Of two like differences, the level is the plainer.
                 which = 0 if sizes[0] > 0.5 * sizes.max() else sizes.argmax()
                 phrase = DIFFERENCES[kinds[which]][int(deviation[channel, which] > 0)]
-                if sizes[which] > 3:
+                if sizes[which] > _NOTABLE:
                     how = phrase.format(other=channels[channel - 1])
                     differences.append(f"{channels[channel]} {how} ({sizes[which]:.0f} standard deviations)")
             against = f"{names[self.classes[template]]}, the nearest class" if names else "training"
             reasons.append(
-                f"against {against}, {' and '.join(differences)}"
+                f"compared with {against}, {' and '.join(differences)}"
                 if differences
                 else "no one sensor stands out, but together they match nothing in training"
             )

@@ -1,0 +1,1 @@
+"""Updating a fitted pipeline to a new day, device or class, without its training set."""

@@ -5,11 +5,18 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from cirl.cli import main
 
 SENSORS = ["mq2", "mq3", "mq7", "mq135"]
 ODOUR, SMOKE = np.array([[1, -1, 0.5, 0], [0, 1, 1, -1]])
+
+
+@pytest.fixture(autouse=True)
+def no_drawing(monkeypatch):
+    for slow in ("tight_layout", "savefig"):
+        monkeypatch.setattr(Figure, slow, lambda *arguments, **options: None)
 
 
 def breath(rng, effect, rate=1.0, noise=0.05):

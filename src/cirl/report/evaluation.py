@@ -54,7 +54,7 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
             "data": data_pictures(results, plots),
             "scores": score_pictures(results, plots),
             "calibration": list(calibration_pictures(results, plots)),
-            "robustness": list(robustness_pictures(results, plots)),
+            "robustness": robustness_pictures(results, plots),
             "curves": list(curve_pictures(results)),
             "model": list(model_pictures(results, plots)),
             "drift": list(drift_pictures(results.get("drift"))),

@@ -116,7 +116,11 @@ def _tested(model: Any, dataset: Dataset, test: PlannedFit) -> FitResult | CirlE
 
 def _controls(dataset: Dataset) -> list[PlannedFit]:
     """The controls learn from the new recordings, since they ask what gives the label away in these."""
-    if len(dataset.y) >= MIN_RECORDINGS and np.ptp(dataset.y) > 0:
+    if (
+        len(dataset.y) >= MIN_RECORDINGS
+        and np.ptp(dataset.y) > 0
+        and np.median(np.bincount(dataset.strata)[dataset.strata]) > 1
+    ):
         with suppress(CirlError):  # recordings that cannot be split leave the controls unrun
             recordings, regression = dataset.recordings, dataset.regression
             splits = make_splits(recordings, regression=regression)

@@ -16,7 +16,7 @@ _LOADINGS = "A loading is a sensor's correlation with an axis."
 def projection_pictures(results: dict, plots: dict) -> Iterator[Picture]:
     channels = results["data"]["channels"]
     if "pca" in plots:
-        caption = f"Of each sensor's standardised response in eight windows, with no use of the labels. {_LOADINGS}"
+        caption = f"Of window means of each sensor's standardised response, with no use of the labels. {_LOADINGS}"
         yield _projection(plots, plots["pca"], "PC", channels, "Principal components", caption)
     if "discriminant" in plots:
         caption = (

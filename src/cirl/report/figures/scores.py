@@ -1,6 +1,5 @@
 """Pictures of the out-of-fold predictions."""
 
-from collections.abc import Iterator
 from textwrap import fill
 
 import numpy as np
@@ -30,12 +29,12 @@ def score_pictures(results: dict, plots: dict) -> list[Picture]:
     return [*pictures, _folds(results["comparisons"], _metric(plots), pictures)]
 
 
-def robustness_pictures(results: dict, plots: dict) -> Iterator[Picture]:
+def robustness_pictures(results: dict, plots: dict) -> list[Picture]:
+    pictures = []
     for check in (check for check in results["checks"] if "shifts" in check["figures"]):
         doubt = f" These settle nothing. {check['message']}" if check["status"] == "not run" else ""
-        yield _shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(plots), doubt)
-    if "score_by_humidity" in plots:
-        yield _by_humidity(plots)
+        pictures.append(_shifts(check["figures"]["shifts"], check["figures"]["confounder"], _metric(plots), doubt))
+    return [*pictures, _by_humidity(plots, pictures)] if "score_by_humidity" in plots else pictures
 
 
 def _metric(plots: dict) -> str:
@@ -133,8 +132,8 @@ def _shifts(shifts: dict, confounder: str, metric: str, doubt: str) -> Picture:
     return picture(figure, "Scores under a shift", caption, [_MODELS[model] for model in models])
 
 
-def _by_humidity(plots: dict) -> Picture:
-    figure, axes = canvas()
+def _by_humidity(plots: dict, before: list[Picture]) -> Picture:
+    figure, axes = canvas(**size_for(1, before))
     for model, bands in plots["score_by_humidity"].items():
         axes.plot(*bands.T, marker="o", markersize=4, color=_MODELS[model][1], zorder=2 + (model == "model"))
     merit, top = ("mean absolute error", None) if "scatter" in plots else ("accuracy", 1.05)

@@ -65,9 +65,7 @@ def _screen(evidence: Evidence, factors: list[Factor], left_out: str, restating:
     ties = {name: found for name, found in ties.items() if np.isfinite(found.strength)}
     figures = {"ties": {name: found._asdict() for name, found in ties.items()}, "restating": restating}
     if not ties:
-        return Result(
-            "passed", f"The other columns have too many values to be tied to the label.{left_out}", figures=figures
-        )
+        raise NotNeeded(f"Each other column has too few recordings a value to show a tie.{left_out}")
 
     def is_tied(factor: Factor) -> bool:
         strength, p = ties.get(factor.name, (0, 1))

@@ -99,6 +99,6 @@ def _control(evidence: Evidence, purpose: str, subject: str, next_step: str, all
     measured = f"{subject} the label is predicted at {dataset.metric} {score:z.2f}, where chance gives {chance:.2f}."
     model, luck, _ = against_chance(dataset, evidence.of("model"), control=False)
     if score - chance < _RIVALS * (model - luck):
-        measured += " That is too little to account for the model's score."
+        measured += " That is too little to account for the model's score." * bool(effect >= _LARGE)
         allows = "caution" if is_finding(effect, _LARGE, p) else "sound"
     return decide(effect, _LARGE, p, measured, next_step, {"score": score, "chance": chance}, allows)

@@ -41,8 +41,8 @@ def response(recording: np.ndarray, baseline: int | None) -> np.ndarray:
 
 
 def sensor_features(recordings: Recordings, steps: int) -> np.ndarray:
-    """`(recordings, channels, 8)` window means of the response."""
-    return np.array([window_means(response(x[:, :steps], recordings.baseline), 8) for x in recordings.X])
+    """`(recordings, channels, windows)`: up to eight means of the response."""
+    return np.array([window_means(response(x[:, :steps], recordings.baseline), min(8, steps)) for x in recordings.X])
 
 
 def ambient_features(recordings: Recordings) -> np.ndarray:

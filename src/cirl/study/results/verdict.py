@@ -63,7 +63,10 @@ def verdict(checks: list[dict]) -> dict[str, str]:
         headline = "The model works, with a reservation"
         text = "The score is above chance on recordings that it had not seen. Read the findings before you rely on it."
     else:
-        headline, text = "No fault was found, but not everything could be checked", "Read why some checks did not run."
+        headline, text = (
+            "No fault was found, but not everything could be checked",
+            "The list of checks says what they lack.",
+        )
     chosen = (words for codes, *words in _WORDS.get(level, ()) if codes & decisive)
     headline, text = next(chosen, (headline, text))
     return {"level": level, "headline": headline, "text": text}

@@ -121,3 +121,11 @@ def test_replicates_of_samples_that_no_option_names_are_found(make, stand_in, ch
     made = replace(made, about=made.about.rename(columns={"group": "flask"}))
     found = check(made, stand_in(), ["covariate-predicts-label"])["covariate-predicts-label"]
     assert (found["allows"], found["next_step"]) == ("unsound", "Add --group flask.")
+
+
+@pytest.mark.parametrize(("labels", "status"), [(("ill", "well"), "raised"), (("smoker", "never"), "not run")])
+def test_a_habit_that_fixes_the_label_restates_it_only_in_a_study_of_the_habit(labels, status, make, stand_in, check):
+    made = make()
+    first = made.y == "class 0"
+    made = replace(made, about=made.about.assign(label=np.where(first, *labels), smoking=np.where(first, "yes", "no")))
+    assert check(made, stand_in(), ["covariate-predicts-label"])["covariate-predicts-label"]["status"] == status

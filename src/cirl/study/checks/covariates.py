@@ -36,15 +36,15 @@ def covariate_predicts_label(evidence: Evidence) -> Result:
 
 
 def restates_label(dataset: Dataset, factor: Factor) -> bool:
-    """Whether the label can be read off this column, as from a dose or a stage. A site or a habit is never that."""
-    if factor.role:
+    """Whether the label can be read off this column, as from a dose or a stage.
+
+    A site or a habit that fixes the label is a fault and no restatement, unless the study is of that very thing.
+    """
+    studied = {Factor(str(name), factor.values).role for name in (*dataset.recordings.label_names, *dataset.classes)}
+    if factor.role and not (factor.role == "circumstance" and factor.role in studied):
         return False
     if dataset.regression and factor.numeric:
-        return (
-            bool(factor.values.rank().corr(pd.Series(dataset.y).rank()) ** 2 >= _RESTATES)
-            if factor.values.nunique() > 1
-            else False
-        )
+        return factor.values.nunique() > 1 and factor.values.corr(pd.Series(dataset.y), "spearman") ** 2 >= _RESTATES
     if dataset.regression:
         basis = basis_of(factor)
         left = dataset.y - basis @ (basis.T @ dataset.y)
@@ -69,10 +69,9 @@ def _screen(evidence: Evidence, factors: list[Factor], left_out: str, restating:
 
     def is_tied(factor: Factor) -> bool:
         strength, p = ties.get(factor.name, (0, 1))
-        # A weaker tie counts too where it accounts for most of the score.
-        return (strength >= _LARGE and p * len(ties) <= ALPHA) or (
-            p <= ALPHA and adjusted_for(evidence, [factor]).kept < 0.5
-        )
+        if strength >= _LARGE and p * len(ties) <= ALPHA:
+            return True
+        return p <= ALPHA and adjusted_for(evidence, [factor]).kept < 0.5  # a weak tie that makes most of the score
 
     tied = sorted(filter(is_tied, factors), key=lambda one: -ties[one.name].strength)
     if not tied:

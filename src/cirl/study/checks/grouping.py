@@ -63,7 +63,7 @@ def _confined(dataset: Dataset, factor: Factor) -> list[str]:
 
 def _tied_to(evidence: Evidence, factor: Factor) -> Result | None:
     dataset, name = evidence.dataset, factor.name
-    # Where each session is one log, only shuffling the recordings can show that it holds one label.
+    # A subject's recordings share their label by nature, so they are shuffled together. A session's do not.
     together = independent_labels(dataset) if dataset.subjects else np.arange(len(dataset.y))
     strength, p = tie(dataset, basis_of(factor), together)
     if np.isnan(strength):

@@ -60,13 +60,10 @@ def verdict(checks: list[dict]) -> dict[str, str]:
         headline = "The score holds up under the checks"
         text = "Nothing suggests that the model answers from anything but the odour. Expect it in similar conditions."
     elif decisive:
-        headline = "The model works, with a reservation"
-        text = "The score is above chance on recordings that it had not seen. Read the findings before you rely on it."
+        headline, text = "The model works, with a reservation", "Read the findings before you rely on the score."
     else:
-        headline, text = (
-            "No fault was found, but not everything could be checked",
-            "The list of checks says what they lack.",
-        )
+        headline = "No fault was found, but not everything could be checked"
+        text = "The list of checks says what they lack."
     chosen = (words for codes, *words in _WORDS.get(level, ()) if codes & decisive)
     headline, text = next(chosen, (headline, text))
     return {"level": level, "headline": headline, "text": text}

@@ -8,14 +8,18 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from cirl import CIRLClassifier, read
+from cirl import CIRLClassifier, export_arduino, read
 from cirl.cli import main
 from cirl.deploy.export.c.arduino import prepare_arduino
 from cirl.deploy.export.c.source import CSource
 from cirl.deploy.export.traced import TracedModel
+from cirl.deploy.live import Watcher
 from cirl.deploy.record.plan import Plan
+from cirl.recordings import read_text
+from cirl.workflow import train
 
 BOARD = Path(__file__).parent / "board"
 CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
@@ -143,10 +147,29 @@ def air(odours, seed):
 
 
 @needs("g++")
+def test_the_sketch_of_a_quantity_reads_the_meter_and_answers_as_watch_does(tmp_path):
+    def log(count, seed):
+        rng = np.random.default_rng(seed)
+        dose, humidity = np.repeat(rng.uniform([0, 30], [50, 70], (count, 2)), 4, axis=0).T
+        sensors = 1000 + np.outer(4 * dose + 3 * humidity, [1, 2, 1, 3]) + rng.normal(0, 2, (4 * count, 4))
+        climate = np.column_stack([humidity, 22 + 0 * dose]) + rng.normal(0, 0.2, (4 * count, 2))
+        names = ["MQ2", "MQ3", "MQ7", "MQ135", "humidity", "temperature"]
+        return pd.DataFrame(np.hstack([sensors.round(), climate]), columns=names), dose
+
+    (seen, dose), (new, _) = log(120, 0), log(3, 1)
+    model = train(read_text(seen.assign(ppm=dose).to_csv(index=False), label="ppm", regression=True, window=4))
+    assert "humidity" in model.confounders_used_
+    export_arduino(model, tmp_path)
+    printed = upload(tmp_path / "examples/Nose/Nose.ino", tmp_path)(new.to_numpy()).decode().splitlines()[1:]
+    expected = [each["prediction"] for each in Watcher(model).feed(new.to_csv(index=False).split())]
+    np.testing.assert_allclose([float(line.split(": ")[1]) for line in printed], expected, atol=0.01)
+
+
+@needs("g++")
 def test_the_makers_page_leads_from_a_wired_board_to_a_flashed_model(tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[3] / "docs" / "maker.md").read_text(encoding="utf-8")
     commands = [shlex.split(line, comments=True)[1:] for line in re.findall(r"^cirl .*", page, re.MULTILINE)]
-    make_logger, wiring, record, evaluate, train, watch, export = commands
+    make_logger, wiring, record, evaluate, training, watch, export = commands
     monkeypatch.chdir(tmp_path)
 
     def run(command, printed=b""):
@@ -164,7 +187,7 @@ def test_the_makers_page_leads_from_a_wired_board_to_a_flashed_model(tmp_path, m
     assert "Held-out sessions: 30 of 30 right" in said
     assert 39 < np.min(read("takes").confounders["humidity"][0]) < 41
     run(evaluate)
-    run(train)
+    run(training)
     later = air(["rum", "tea", "rum"], 9)
     answers = [json.loads(line) for line in run(watch, logger(later)).out.splitlines()]
     assert [each["prediction"] for each in answers] == ["rum", "tea", "rum"]

@@ -20,7 +20,14 @@ from cirl.recordings.settings import ReadingSettings
 
 ODOURS = {"tea": [0.3, 0.1, 0.0], "rum": [0.0, 0.2, 0.4], "gin": [0.0, 0.2, 0.4]}
 NAMES = ["time_ms", "MQ2", "MQ3", "MQ7", "humidity"]
-BOOT = ["ets Jun  8 2016 00:22:57", "load:0x3fff0030,len:1184", "Heater: 5, Fan: 1", "12,3"]
+BOOT = [
+    "ets Jun  8 2016 00:22:57",
+    *(f"load:0x3fff00{at}0,len:11{at}4" for at in range(5)),
+    "Heater: 5, Fan: 1",
+    "12,3",
+]
+BOOT += [f"I ({at}1) boot: segment {at}" for at in range(5)] + [f"Warming up, {at} s left" for at in range(5)]
+BOOT += [f"Calibrating: {at}0" for at in range(5)]
 
 
 class Rig:
@@ -151,14 +158,18 @@ def test_a_rig_that_does_not_wait_for_recovery_is_told(tmp_path):
     assert any("had not recovered" in each for each in rig.said)
 
 
-def test_takes_of_another_length_do_not_join_a_folder(tmp_path):
+def test_takes_of_another_length_or_rate_do_not_join_a_folder(tmp_path):
     Rig(tmp_path, takes=1, prompt=False).until("done")
     with pytest.raises(CirlError, match="a length of 20 rows, and --length 30s is 60"):
         Rig(tmp_path, length="30s")
+    faster = Board("rig", ReadingSettings(), print)
+    faster.feed([",".join(NAMES), *(f"{at}00,301,70{at % 2},412,45" for at in range(6))], 0)
+    with pytest.raises(CirlError, match=r"a row every 0\.5 s, and this board sends one every 0\.1 s"):
+        Plan(["tea"], 1).durations(faster, TakeFolder(tmp_path))
 
 
 @pytest.mark.parametrize(
-    "form", ["header", "message after header", "semicolons", "pairs", "json", "wrapped", "columns"]
+    "form", ["header", "message after header", "semicolons", "pairs", "json", "wrapped", "columns", "ends", "chatter"]
 )
 def test_the_columns_are_found_among_boot_messages(form):
     rows = [[str(100 * at), f"{301 + at % 3}.5", "nan", str(700 - at % 2), "45"] for at in range(9)]
@@ -171,12 +182,21 @@ def test_the_columns_are_found_among_boot_messages(form):
         "json": [pd.Series(map(float, row), NAMES).to_json() for row in rows],
         "wrapped": [plain[0], *(f"<{line}>" for line in plain[1:])],
         "columns": plain[1:],
+        "ends": [f"{line}," for line in plain],
+        "chatter": [each for line in plain for each in (line, "Heater at 320")],
     }[form]
     board = Board("rig", ReadingSettings(columns=NAMES if form == "columns" else None), print)
     readings = [reading for line in BOOT + lines for reading in board.feed([line], 0)]
     assert (board.shown, board.clock, board.period) == (NAMES[1:], "time_ms", 0.1)
     np.testing.assert_array_equal([each.values for each in readings], np.array(rows, float)[:, 1:])
     assert [each.follows_break for each in readings] == [True] + [False] * 8
+
+
+@pytest.mark.parametrize("name", ["", "MQ2: "])
+def test_one_sensor_is_enough(name):
+    board = Board("rig", ReadingSettings(step="1s"), print)
+    assert len(board.feed([f"{name}30{at % 3}" for at in range(12)], 0)) == 12
+    assert len(board.shown) == 1
 
 
 def test_without_a_clock_the_rate_is_measured_past_a_backlog():

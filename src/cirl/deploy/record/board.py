@@ -11,6 +11,7 @@ import numpy as np
 
 from cirl.deploy.live.buffer import Row, table_from
 from cirl.deploy.live.rows import RowParser
+from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import assign_roles
 from cirl.recordings.columns.values import valid_values
@@ -20,10 +21,11 @@ from cirl.recordings.formats.text.header import Header, is_value
 from cirl.recordings.notes import Notes
 from cirl.recordings.quality.faults import RAILS
 from cirl.recordings.settings import ReadingSettings, seconds_in
+from cirl.recordings.table import unnamed
 from cirl.recordings.time.clock import read_clock
 
 _RUN = 4  # rows in a row that are alike; a boot message can look like one
-_NUMBER = re.compile(r"(?<![\w.])\d[\w.]*|\bnan\b", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![\w.])(?!0x)\d[\w.]*|\bnan\b", re.IGNORECASE)
 _LINES_KEPT = 64
 _TIMING_SECONDS = 3.0
 _FASTEST = 2000  # rows a second; anything faster is a replay
@@ -93,14 +95,19 @@ class Board:
         return rows
 
     def _find_columns(self, line: str) -> list[list[str]]:
-        """Once the latest lines are rows of one kind, take their columns and return them."""
+        """Once there are a few rows of one kind, take their columns and return them."""
         self._lines.append(line)
-        earlier, run = list(self._lines)[:-_RUN], list(self._lines)[-_RUN:]
-        least_numbers = 1 if all(len(_NUMBER.findall(each)) == 1 for each in run) else 2
+        numbers = len(_NUMBER.findall(line))
+        # Messages may stand between the rows, and a row may lack a value.
+        alike = [each for each in self._lines if abs(len(_NUMBER.findall(each)) - numbers) <= numbers / 3]
+        run, least_numbers = alike[-_RUN:], min(max(numbers, 1), 2)
+        earlier = list(self._lines)[: self._lines.index(run[0])]
         parser = RowParser(self._settings, least_numbers)
         rows, head = [parser.read(each) for each in run], parser.head
         if not head or sum(isinstance(cells, list) and _is_whole(cells, head) for cells in rows) < _RUN:
             return []
+        if numbers == 1 and not is_value(line.strip()) and kind_of(head.names[0]) != "sensor":
+            return []  # a countdown, such as `Calibrating: 30`
         head = head if head.headed else self._header_among(earlier, run[0], head, least_numbers)
         self.columns, self._headed, known = head.names, head.headed, {"header": head.names, "delimiter": head.separator}
         settings = self._settings.model_copy(update={"channels": list(head.names), "learned": known})
@@ -109,16 +116,16 @@ class Board:
         self._assign_roles(found)
         return found
 
-    def _header_among(self, lines: list[str], row: str, unnamed: Header, least_numbers: int) -> Header:
+    def _header_among(self, lines: list[str], row: str, plain: Header, least_numbers: int) -> Header:
         """The last line that names the row's cells. Messages may stand between the two."""
         for line in reversed(lines):
             parser = RowParser(self._settings, least_numbers)
             parser.read(line)
             parser.read(row)
-            named = not any(map(is_value, cells_of(line, unnamed.separator)))
-            if named and parser.head and parser.head.headed and len(parser.head.names) == len(unnamed.names):
+            named = not any(map(is_value, cells_of(line, plain.separator)))
+            if named and parser.head and parser.head.headed and parser.head.separator == plain.separator:
                 return parser.head
-        return unnamed
+        return plain
 
     def _logs(self, rows: list[list[str]], notes: Notes) -> Logs:
         texts = [Row(line, CELL.join(cells), False, False) for line, cells in enumerate(rows)]
@@ -131,6 +138,7 @@ class Board:
         roles = assign_roles(logs, clock, self._settings, notes, True)
         # A few rows cannot tell a warming sensor from a counter, nor a dead one from an empty column.
         doubtful = [name for name, why in roles.unused.items() if why in ("counter", "empty") and not logs.kinds[name]]
+        doubtful = [name for name in doubtful if not (self._headed and name == unnamed(self.columns.index(name)))]
         self.sensors = [name for name in self.columns if name in (*roles.channels, *doubtful)]
         for kind in ("humidity", "temperature"):
             if found := [name for name in self.columns if logs.kinds[name] == kind]:

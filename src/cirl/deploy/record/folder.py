@@ -25,6 +25,7 @@ class Layout(NamedTuple):
     columns: set[str]
     baseline: int
     length: int
+    period: float
 
 
 class TakeFolder:
@@ -46,8 +47,10 @@ class TakeFolder:
                 if file.stat().st_size
                 else {}
             )
-            if set(TAKE_COLUMNS) <= set(take):
-                return Layout(set(take), int((take["phase"] == "ambient").sum()), len(take))
+            if {*TAKE_COLUMNS, "time"} <= set(take):
+                times = pd.to_datetime(take["time"], errors="coerce", utc=True, format="ISO8601")
+                period = times.diff().dt.total_seconds().mean()
+                return Layout(set(take), int((take["phase"] == "ambient").sum()), len(take), period)
         return None
 
     def save(self, board: Board, label: str, readings: Sequence[Reading], baseline: int) -> Path:

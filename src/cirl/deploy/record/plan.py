@@ -72,6 +72,11 @@ class Plan:
                     f"{folder.path}: its takes and this board differ in the columns {some(differing)}. "
                     "Choose another --out, or name the columns with --columns."
                 )
+            if board.clock and board.period and abs(earlier.period / board.period - 1) > 0.2:
+                raise CirlError(
+                    f"{folder.path}: its takes have a row every {earlier.period:.3g} s, and this board sends one every "
+                    f"{board.period:g} s. Set the board's rate back, or choose another --out."
+                )
             for option in ("baseline", "length"):
                 before, span = getattr(earlier, option), getattr(self, option)
                 if span and abs(_rows(option, span, board) - before) > before / 10:

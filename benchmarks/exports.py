@@ -18,6 +18,7 @@ import cirl
 from cirl.deploy.export.c.source import CSource
 from cirl.deploy.export.onnx.file import prepare_onnx
 from cirl.deploy.export.traced import TracedModel
+from cirl.simulation import simulate
 
 MOST = 300
 
@@ -41,19 +42,34 @@ def compare(file):
     in_onnx, in_c = onnxruntime.InferenceSession(content).run(None, inputs), source.answers(inputs)
     differences = [np.max(np.abs(answer - expected.answer) / scale) for answer in (in_onnx[0], in_c["answer"])]
     others = (in_onnx[1] != expected.status) | (in_c["status"].ravel() != expected.status)
-    sizes = [f"{-(-size // 1024)} KB" for size in (source.flash, source.ram)]
     return [
         file.stem,
         "{} × {}".format(*raw.shape[1:]),
         len(raw),
         *(f"{each:.0e}" for each in differences),
         others.sum(),
-        *sizes,
+        *kilobytes(source),
     ]
+
+
+def simulated_sizes():
+    data = simulate("acetone", n=200)
+    print("| simulated model of 170 steps | flash | RAM |\n|---|---|---|")
+    for preset, channels, classes in (("default", 8, 6), ("default", 8, 50), ("default", 32, 6), ("paper", 8, 6)):
+        y = data.y if classes == 6 else np.arange(len(data)) % classes
+        model = cirl.CIRLClassifier(preset=preset, baseline=30, max_epochs=1, random_state=0)
+        source = CSource(TracedModel(model.fit(np.array(data.X)[:, :channels], y, confounder=data.confounder)))
+        print(f"| {preset}, {channels} channels, {classes} classes | {' | '.join(kilobytes(source))} |", flush=True)
+
+
+def kilobytes(source):
+    return [f"{-(-size // 1024)} KB" for size in (source.flash, source.ram)]
 
 
 def main(folder, *names):
     warnings.simplefilter("ignore")
+    simulated_sizes()
+    print()
     print("| data | channels × steps | recordings | ONNX | C | other statuses | flash | RAM |\n" + "|---" * 8 + "|")
     for file in [Path(folder, f"{name}.npz") for name in names] or sorted(Path(folder).glob("*.npz")):
         try:

@@ -166,6 +166,7 @@ def test_with_no_labels_it_checks_the_wiring(monkeypatch, capsys):
     [
         ("--labels a,A --no-prompt", "names one label twice"),
         ("--labels a,=b --no-prompt", "Start each label with a letter"),
+        ("--labels a,b --no-prompt --step 5", "--step cannot be 5"),
         ("--labels a,b", "Add --no-prompt"),
         ("--labels a,b --no-prompt --recovery soon", "--recovery cannot be 'soon'"),
         ("--labels a,b --no-prompt --session ../up", "--session cannot be"),

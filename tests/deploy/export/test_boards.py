@@ -162,7 +162,7 @@ def test_the_sketch_of_a_quantity_reads_the_meter_and_answers_as_watch_does(tmp_
     export_arduino(model, tmp_path)
     printed = upload(tmp_path / "examples/Nose/Nose.ino", tmp_path)(new.to_numpy()).decode().splitlines()[1:]
     expected = [each["prediction"] for each in Watcher(model).feed(new.to_csv(index=False).split())]
-    np.testing.assert_allclose([float(line.split(": ")[1]) for line in printed], expected, atol=0.01)
+    np.testing.assert_allclose([float(line.split()[1]) for line in printed], expected, atol=0.01)
 
 
 @needs("g++")

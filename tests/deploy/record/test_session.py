@@ -192,6 +192,17 @@ def test_the_columns_are_found_among_boot_messages(form):
     assert [each.follows_break for each in readings] == [True] + [False] * 8
 
 
+@given(
+    st.lists(st.lists(st.sampled_from(["", "7", "-1e99", "1,5", "ovf", "nan", '"', "12:30", "{}", "\0"]), max_size=6))
+)
+def test_a_damaged_line_costs_no_other_row(damaged):
+    board = Board("rig", ReadingSettings(), print)
+    board.feed([",".join(NAMES), *(f"{at}00,301,70{at % 2},412,45" for at in range(6))], 0)
+    for at, cells in enumerate(damaged, 6):
+        board.feed([",".join(cells)], 0)
+        assert board.feed([f"{at}00,302,700,413,45"], 0)[0].values.tolist() == [302, 700, 413, 45]
+
+
 @pytest.mark.parametrize("name", ["", "MQ2: "])
 def test_one_sensor_is_enough(name):
     board = Board("rig", ReadingSettings(step="1s"), print)

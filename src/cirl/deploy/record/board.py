@@ -11,6 +11,7 @@ import numpy as np
 
 from cirl.deploy.live.buffer import Row, table_from
 from cirl.deploy.live.rows import RowParser
+from cirl.errors import CirlError
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import assign_roles
@@ -58,6 +59,8 @@ class Board:
         self.clock: str | None = None
         self.period = seconds_in(settings.step or "")
         """Seconds between rows. None for a replay that has no clock."""
+        if settings.step and not self.period:
+            raise CirlError(f"--step cannot be {settings.step}: give the time between rows, such as 0.5s.")
         self.last_line, self.rows = "", 0
         self._parser: RowParser | None = None
         self._lines = deque[str](maxlen=_LINES_KEPT)
@@ -170,9 +173,8 @@ class Board:
     def _readings(self, rows: list[list[str]]) -> list[Reading]:
         logs = self._logs(rows, notes := Notes(guessing=True))
         values = np.column_stack([valid_values(logs, name, self._settings, notes) for name in self.shown])
-        for at, name in enumerate(
-            self.shown
-        ):  # among so few rows, a reading at the top of its range looks like a sentinel
+        # Among so few rows, a reading at the top of its range would pass for a sentinel.
+        for at, name in enumerate(self.shown):
             values[:, at] = np.where(np.isin(logs.numbers(name), RAILS), logs.numbers(name), values[:, at])
         columns = {
             name: each.numbers if each.is_numeric else each.cells.to_pylist()

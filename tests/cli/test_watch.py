@@ -58,7 +58,8 @@ def test_a_file_and_a_pipe_give_the_answers_of_predict(model, tmp_path, capsys, 
     text = "MQ2,MQ3,MQ7\n" + rows("air", 20, 20) + "oops\n" + rows("[red]coffee", 20, 21) + "130,0,130\n" * 13
     (file := tmp_path / "log.csv").write_text(text)
     assert main(["predict", model, str(file)]) == 0
-    expected = pd.read_csv(io.StringIO(capsys.readouterr().out)).drop(columns="recording")
+    expected = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    expected = expected.drop(columns=["recording", "label", "group", "time"])
     assert expected["prediction"].tolist() == ["air", "air", "[red]coffee", "[red]coffee", "unknown"]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text.encode()))))
     for source in (str(file), "-"):

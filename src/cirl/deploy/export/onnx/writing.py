@@ -16,7 +16,7 @@ _REDUCTIONS = {"least": "ReduceMin", "greatest": "ReduceMax"}
 
 def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> ModelProto:
     """Inputs and outputs have a leading axis of 1, which becomes the batch. Inputs after the first default to NaN."""
-    first, *optional = inputs
+    first = next(iter(inputs))
     writer = _Writer(first, in_order(outputs.values()))
     for name, node in outputs.items():
         writer.emit("Identity", writer.reshaped(writer.batched(node), node.shape[1:]), output=name)
@@ -28,18 +28,16 @@ def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> 
     graph = helper.make_graph(
         needed,
         "cirl",
-        [_declared(name, FLOAT, shape, "batch" if name == first else None) for name, shape in inputs.items()],
-        [_declared(name, node.dtype, node.shape, "batch") for name, node in outputs.items()],
-        [
-            *(each for each in writer.constants.values() if each.name in names),
-            *(numpy_helper.from_array(np.full(inputs[name], np.nan, FLOAT), name) for name in optional),
-        ],
+        [_declared(name, FLOAT, shape, name != first) for name, shape in inputs.items()],
+        [_declared(name, node.dtype, node.shape) for name, node in outputs.items()],
+        [each for each in writer.constants.values() if each.name in names],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
 
 
-def _declared(name: str, dtype: np.dtype, shape: tuple[int, ...], batch: str | None) -> Any:
-    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(dtype), [batch, *shape[1:]])
+def _declared(name: str, dtype: np.dtype, shape: tuple[int, ...], optional: bool = False) -> Any:
+    tensor = helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), ["batch", *shape[1:]])
+    return helper.make_value_info(name, helper.make_optional_type_proto(tensor) if optional else tensor)
 
 
 class _Writer:
@@ -78,10 +76,23 @@ class _Writer:
         batch = self.emit("Shape", self._input, end=1)
         return self.emit("Expand", name, self.emit("Concat", batch, self._integers(*shape), axis=0))
 
+    def _optional(self, node: Node) -> str:
+        def branch(op: str, *inputs: str, **attributes: Any) -> Any:
+            name = f"{node.detail}_{op}"
+            result = helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, *node.shape[1:]])
+            return helper.make_graph([helper.make_node(op, inputs, [name], **attributes)], name, [], [result])
+
+        given = self.emit(
+            "If",
+            self.emit("OptionalHasElement", node.detail),
+            then_branch=branch("OptionalGetElement", node.detail),
+            else_branch=branch("Constant", value=numpy_helper.from_array(np.full(node.shape, np.nan, FLOAT))),
+        )
+        return self._for_each_recording(self.reshaped(given, node.shape), node.shape)
+
     def _written(self, node: Node) -> str:
         if node.op == "input":
-            given = self.reshaped(node.detail, node.shape)
-            return given if node.detail == self._input else self._for_each_recording(given, node.shape)
+            return self.reshaped(self._input, node.shape) if node.detail == self._input else self._optional(node)
         if quicker := self._quicker(node):
             return quicker
         if node.op in ELEMENTWISE:

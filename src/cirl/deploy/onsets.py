@@ -29,7 +29,8 @@ class OnsetDetector:
 
     def __init__(self, pipeline: InferencePipeline) -> None:
         self._steps, self._baseline = steps, baseline = pipeline.steps, pipeline.baseline
-        self._unit = (pipeline.scaler.gain / np.abs(pipeline.scaler.typical)).astype(np.float32)
+        correction = pipeline.unit.gain if pipeline.unit else 1  # of a model that was moved to another device
+        self._unit = (correction * pipeline.scaler.gain / np.abs(pipeline.scaler.typical)).astype(np.float32)
         self._slack = max(1, min(steps // 10, baseline // 2, (steps - baseline) // 2))
         self._lead = max(1, baseline - self._slack)
         """The steps that are ambient air even before an early exposure."""

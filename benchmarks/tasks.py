@@ -28,18 +28,18 @@ def simulated(experiment, label="label", **settings):
     return Data(np.stack(recordings.X), y, traces, recordings.groups.astype(str), recordings.baseline)
 
 
-def shifted(experiment, size, shift, label="label"):
+def shifted(experiment, size, shift, label="label", **settings):
     """A (train, test) pair a chip. `trap` reverses the tie of label to humidity; `wetter` tests on the wetter half."""
     pairs = []
     for chip in CHIPS:
         if shift == "wetter":
-            pool = simulated(experiment, label, n=2 * size, chip=chip, seed=chip)
+            pool = simulated(experiment, label, n=2 * size, chip=chip, seed=chip, **settings)
             peak = pool.confounder[:, 0].max(axis=1)
             pairs.append((pool[peak <= np.median(peak)], pool[peak > np.median(peak)]))
         else:
             tie = 0.85 * (shift == "trap")
-            train = simulated(experiment, label, n=size, chip=chip, seed=chip, tie=tie)
-            pairs.append((train, simulated(experiment, label, n=400, chip=chip, seed=100 + chip, tie=-tie)))
+            train = simulated(experiment, label, n=size, chip=chip, seed=chip, tie=tie, **settings)
+            pairs.append((train, simulated(experiment, label, n=400, chip=chip, seed=100 + chip, tie=-tie, **settings)))
     return pairs
 
 

@@ -94,6 +94,11 @@ def test_intervals_hold_their_share_of_new_groups(coverage):
     assert coverage - 0.02 < np.mean(shares) < coverage + 0.08
 
 
+def test_an_untested_model_claims_no_precision():
+    table = fit(*rig(dose=[0, 100])).assess(rig(dose=[50], seed=1)[0])
+    assert table["upper"][0] - table["lower"][0] > 100
+
+
 def test_the_coverage_can_be_changed_without_refitting():
     X, dose, day = days(10, 0)
     changed = fit(X, dose, groups=day).with_coverage(0.6)

@@ -130,6 +130,8 @@ class CIRLRegressor(RegressorMixin, CIRLEstimator):
             return head
         ends = (np.array([data.target.min(axis=0), data.target.max(axis=0)]) - self._zeros()) * head.spread
         head = replace(head, calibrated=ends.astype(np.float32))
+        if not learned.held_out.unseen:  # nothing tested the model, so it claims no more than the labels' mean could
+            return replace(head, intervals=tuple(Interval.fit(0 * each, each, len(data)) for each in data.target.T))
         if isinstance(learned, LearnedQuantity):
             metered = learned.metered_intervals
             return replace(head, intervals=learned.intervals, correction=learned.correction, metered_intervals=metered)

@@ -1,5 +1,6 @@
 """Confounders in every accepted form, turned into a few numbers a recording."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Self
@@ -54,6 +55,10 @@ def as_matrix(cells: list[Any], steps: int | None = None) -> np.ndarray:
 
 
 def as_measured(cells: list[Any], steps: int | None) -> np.ndarray:
+    with suppress(TypeError, ValueError):  # cells of one shape need no loop
+        matrix = np.array(cells, float).reshape(len(cells), -1)[:, :steps]
+        if matrix.size:
+            return np.where(np.isinf(matrix), np.nan, matrix)
     try:
         rows = [np.atleast_1d(np.asarray(np.nan if cell is pd.NA else cell, float))[:steps] for cell in cells]
     except (TypeError, ValueError) as error:

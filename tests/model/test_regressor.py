@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 import cirl
 from cirl import CirlError, CIRLRegressor
 from cirl.errors import OutlierWarning
+from cirl.tuning import Tuned
 
 GAS, WATER, OTHER = np.array([[1.0, 0.6, 0.2], [1.0, 0.6, 0.2], [0.1, 0.5, 1.0]])
 
@@ -190,6 +191,12 @@ def test_several_gases_share_one_model_and_file(tmp_path):
     assert "NO2 was calibrated" in model.assess(rig(dose=[50], other=90)[0])["reason"][0]
     with pytest.raises(CirlError, match="one quantity"):
         fit(X, np.column_stack([dose, second]), preset="paper")
+
+
+def test_several_gases_can_be_tuned():
+    X, dose, meters = rig(40, other=np.arange(40))
+    tuned = Tuned(CIRLRegressor(random_state=0), trials=2).fit(X, np.column_stack([dose, np.arange(40)]), meters)
+    assert tuned.predict(X, meters).shape == (40, 2)
 
 
 @pytest.mark.parametrize("fault", ["last row zero", "zeros from half way", "thirtyfold dose", "typing error"])

@@ -96,7 +96,8 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
 
 def as_recordings(X: Any, y: Any, confounder: Any, groups: Any) -> Recordings:
     traces, columns = list(as_traces(X)), as_columns(confounder)
-    facts = {"label": column_or_1d(y)} | ({} if groups is None else {"group": np.ravel(groups)})
+    first = np.asarray(y)[:, 0] if np.ndim(y) == 2 else y  # of several quantities, the search goes by the first
+    facts = {"label": column_or_1d(first)} | ({} if groups is None else {"group": np.ravel(groups)})
     for name, cells in (*facts.items(), *columns.items()):
         if len(cells) != len(traces):
             raise CirlError(f"There are {len(traces)} recordings, but {name!r} has {len(cells)} values.")

@@ -28,7 +28,7 @@ def projections(dataset: Dataset, split: Split) -> dict[str, Any]:
     found = {"pca": _projection(dataset, features, components[:, :2], pca.explained_variance_ratio_[:2])}
     if 1 < len(set(label[split.train])) < len(split.train):
         means, within = class_means_and_covariance(components[split.train], label[split.train])
-        spread, axes = eigh(np.cov(means.T), within)
+        spread, axes = eigh(np.atleast_2d(np.cov(means.T)), within)
         kept = slice(None, -min(len(means), 3), -1)
         found["discriminant"] = _projection(
             dataset, features, components @ axes[:, kept], spread[kept] / (spread.sum() or 1)

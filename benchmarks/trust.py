@@ -128,7 +128,7 @@ def adapting(board):
             continue
         seen, new = train.split(rng.random(len(train.y)) < 0.4)
         model = fitted(seen)
-        for count in (1, 1, 1, 3, 3, 10):
+        for count in (1, 3, 10) * 6:
             test, few = new.split(rng.permutation(len(new.y)) < count)
             with suppress(CirlError):  # a healthy recording may be taken for a fault
                 rows.append((name, f"gain with {count}", f1(model.adapt(few.X, few.y), test) - f1(model, test)))
@@ -143,7 +143,8 @@ def adapting(board):
     for name, make in board["QUANTITY"].items():
         train, later = make()[0]
         seen, same = train.split(rng.random(len(train.y)) < 0.4)
-        last = later.where(later.groups == np.unique(later.groups)[-2:][0])
+        names, sizes = np.unique(later.groups, return_counts=True)
+        last = later.where(later.groups == names[sizes >= 30][-1])
         for when, model, new in (("unchanged", fitted(seen), same), ("later", fitted(train), last)):
             for count in (1, 3, 10) * 5:
                 test, few = new.split(rng.permutation(len(new.y)) < count)

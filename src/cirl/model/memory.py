@@ -22,6 +22,8 @@ class ClassMemory(Part):
     """(classes, features)"""
     noise: np.ndarray | None = None
     """(directions, features): the main directions in which features vary within a class, each at its spread."""
+    error: float = 0.0
+    """The share of its own training recordings that the model answers wrongly."""
     unlabelled_gain: float | None = None
     """What adapting without labels did to the accuracy of held-out training groups, if any could be tried."""
     one_class_spread: float = 0.0

@@ -66,7 +66,7 @@ def describe_adaptation(model: Any) -> list[str]:
     if outcome["added"]:
         sentences.append(f"Added as a new class: {some(outcome['added'])}. Test that with `cirl score`.")
     if not outcome["changed"]:
-        sentences.append("An update would be no better, so the old model's answers are kept.")
+        sentences.append("An update is not clearly better, so the old model's answers are kept.")
     return sentences
 
 

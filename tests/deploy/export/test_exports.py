@@ -47,6 +47,7 @@ def with_faults(X):
     X = X.astype(np.float32)
     X[0, 0], X[1, -1], X[2, 0], X[3] = 1e7, np.nan, X[2, 0, 0], X[3, ::-1, ::-1] * 1.7
     X[4, :, -1], X[5, 0, 0], X[6], X[7, 0] = np.nan, np.inf, 0, -X[7, 0]
+    X[8, 0, -1], X[9, -1] = 3e20, -1e25
     return X
 
 
@@ -81,6 +82,18 @@ def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_pat
     assert found["faulty"].tolist() == faulty
     if classifies:
         assert found["label"].tolist() == table["prediction"].replace("unknown", -1).tolist()
+
+
+def test_a_model_with_a_corrected_unit_and_an_added_class_exports(exposures, tmp_path):
+    X, y, _ = exposures(80, classes=4)
+    second = (1.4 * X + 900).astype(np.float32)
+    model = CIRLClassifier(baseline=10, random_state=0).fit(X[:60][y[:60] != 1], y[:60][y[:60] != 1])
+    model = model.adapt(second[:12], y[:12], reference=X[:12])
+    export_onnx(model, tmp_path / "model.onnx")
+    found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"raw": second[60:]})
+    np.testing.assert_allclose(found[0], model.predict_proba(second[60:]), rtol=0, atol=1e-4)
+    assert (found[0].argmax(axis=1) == y[60:]).mean() > 0.9
+    assert not found[1].any()
 
 
 def test_a_faint_signal_on_a_large_level_keeps_its_digits(exposures, tmp_path):

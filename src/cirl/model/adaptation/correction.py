@@ -11,7 +11,7 @@ from cirl.model.parts import Dense
 from cirl.model.pipeline import InferencePipeline
 from cirl.model.ridge import solve_shrunk
 
-RIDGE = 0.06  # in recordings: one of each class moves the model most of the way
+RIDGE = 0.1  # in recordings: one of each class moves the model most of the way
 _SHARED = 0.3  # how much any two recordings tell of each other, however unlike they are
 _GROSS = 2.0  # standard deviations
 
@@ -31,14 +31,25 @@ def without_gross_shift(pipeline: InferencePipeline, offset: np.ndarray, varianc
 
 
 def ridge_correction(
-    memory: ClassMemory, features: np.ndarray, errors: np.ndarray, ridge: float = RIDGE, shared: float = _SHARED
+    memory: ClassMemory,
+    features: np.ndarray,
+    errors: np.ndarray,
+    ridge: float = RIDGE,
+    shared: float = _SHARED,
+    emphasis: Any = 1.0,
 ) -> Dense:
-    """A layer that gives about `errors` at these `features`, and little along the directions of training's noise."""
-    scale, noise = features.shape[1] ** -0.5, features[:0] if memory.noise is None else memory.noise
+    """A layer that gives about `errors` at these `features`, and little along the directions of training's noise.
+
+    `emphasis` is a factor on each feature, and `shared` the weight of a constant beside them.
+    """
+    scale, noise = (
+        np.reshape(emphasis, -1) * features.shape[1] ** -0.5,
+        features[:0] if memory.noise is None else memory.noise,
+    )
     constant = np.repeat([shared**0.5, 0], [len(features), len(noise)])
     rows = np.column_stack([np.vstack([features, noise]) * scale, constant])
     (weight,) = solve_shrunk(rows, rows[: len(errors)].T @ errors, [ridge])
-    return Dense(weight[:-1] * scale, weight[-1] * shared**0.5)
+    return Dense(weight[:-1] * scale[:, None], weight[-1] * shared**0.5)
 
 
 def corrected(pipeline: InferencePipeline, correction: Dense, kept: float = 1.0) -> InferencePipeline:

@@ -17,6 +17,7 @@ from cirl.model.settings import Settings
 from cirl.model.training_set import TrainingSet
 
 _UNSHOWN_RIDGE = 2.0  # a recording, where no other class is shown: what is wrong with one may not be with the rest
+_FRESH = 0.75  # a new recording's `z_task` reaches less far than those that the model was fitted to
 _EPOCHS = 40
 
 
@@ -44,10 +45,15 @@ def adapt_classes(
     update, hits = updates[0], held_out_hits(updates[0], data, splits)
     for bolder in updates[1:]:
         other = held_out_hits(bolder, data, splits)
-        if other.sum() - max(hits.sum(), before.sum()) > max(1, np.sum(other != hits) ** 0.5):  # more than chance
+        if _lead(other, hits) > 1.5 and _lead(other, before) > 1.5:
             update, hits = bolder, other
-    better = bool(hits.sum() > before.sum())
+    better = _lead(hits, before) >= 1
     return Outcome(update(data) if better else pipeline, better, float(before.mean()), float(hits.mean()))
+
+
+def _lead(hits: np.ndarray, other: np.ndarray) -> float:
+    """By how many standard deviations of a sign test these hits outnumber the other's."""
+    return float((hits.sum() - other.sum()) / max(np.sum(hits != other), 1) ** 0.5)
 
 
 def _nudged(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline:
@@ -57,9 +63,17 @@ def _nudged(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline
     pipeline = _levelled(pipeline, data) if wrong.any() else pipeline
     encoding, shown = encoded(pipeline, data.raw), data.target.any(axis=0)
     wrong = np.asarray(pipeline.in_double.head(encoding.task)[1]) != data.strata
-    errors = (memory.codes[data.strata] - encoding.task) * np.where(wrong, 1, min(1, 2 * wrong.mean()))[:, None]
+    weights = np.where(wrong, 1, min(1, 2 * wrong.mean()))
+    # An unchanged device gets some wrong too, and those are no evidence of a change.
+    weights = weights * max(0, 1 - memory.error / max(wrong.mean(), 1e-9))
+    errors = (_FRESH * memory.codes[data.strata] - encoding.task) * weights[:, None]
     ridge = RIDGE + _UNSHOWN_RIDGE * (1 - shown.mean()) * len(data) / shown.sum()
-    return corrected(pipeline, ridge_correction(memory, np.asarray(encoding.features), errors, ridge))
+    # Features that told training's classes apart are the likeliest to do so still.
+    telling = np.ones(1) if memory.means is None else memory.shares @ memory.means**2 + 1e-9
+    emphasis = np.sqrt(telling / telling.mean())
+    return corrected(
+        pipeline, ridge_correction(memory, np.asarray(encoding.features), errors, ridge, emphasis=emphasis)
+    )
 
 
 def _relearned(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline:

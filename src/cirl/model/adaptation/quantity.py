@@ -76,7 +76,8 @@ def _line(said: np.ndarray, truth: np.ndarray, usual_error: float) -> tuple[np.n
         return (_TRAINING_WORTH * usual_error**2 + np.sum(left**2, axis=0)) / (_TRAINING_WORTH + count - fitted)
 
     def shrunk(estimate: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        return estimate * np.maximum(0, 1 - _EVIDENCE**2 * variance / (estimate**2 + 1e-30))
+        chance = _EVIDENCE**2 * variance * (1 + 3 / count)  # errors have long tails, which a few recordings may be in
+        return estimate * np.maximum(0, 1 - chance / (estimate**2 + 1e-30))
 
     offset, span = errors.mean(axis=0), np.sum((said - middle) ** 2, axis=0) + 1e-12
     variance, slope = noise(errors - offset, 1), np.zeros_like(offset)

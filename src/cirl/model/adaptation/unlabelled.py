@@ -38,6 +38,7 @@ def remember(data: TrainingSet, learned: Learned) -> ClassMemory:
         np.mean((levels - class_levels[data.strata]) ** 2, axis=0) + 0.02 * levels.var(axis=0),
         means,
         (axes * np.sqrt(np.mean((within @ axes) ** 2, axis=0))).T,
+        float(np.mean(learned.readout(task).argmax(axis=1) != data.strata)),
     )
     largest = np.argsort(-memory.shares)[:_MOST_TRIALS]
     spread = max(_guessed(memory, learned.readout, task[data.strata == each])[1] for each in largest)

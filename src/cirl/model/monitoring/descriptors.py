@@ -23,6 +23,7 @@ RATIO = 2
 _WINDOWS = 8
 _DIRECTIONS = 3
 _SWAMPED = 0.3  # the share of the variance within classes from which a confounder's effect is taken out
+_CARRIED_OVER = 0.7  # of that effect must hold in groups that it was not fitted to
 _FORGIVEN = 8.0  # standard deviations of that effect; clean air lies further out along it
 
 
@@ -54,7 +55,8 @@ class SensorDescriptors(Part):
         within *= inverse_or_zero(scale, 1e-5)
         basis, sizes, _ = np.linalg.svd(residuals(measured, labels), full_matrices=False)
         _, strengths, directions = np.linalg.svd(basis[:, sizes > 1e-6].T @ within, full_matrices=False)
-        if np.sum(strengths**2) <= _SWAMPED * np.sum(within**2):
+        # With few sessions, the drift between them can pass for an effect of the confounder.
+        if np.sum(strengths**2) <= _SWAMPED * np.sum(within**2) or data.trust(within).min() < _CARRIED_OVER:
             return plain
         directions = directions[:_DIRECTIONS]
         usual = (within @ directions.T).std(axis=0) + 1e-9

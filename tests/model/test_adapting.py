@@ -162,10 +162,9 @@ def test_a_released_model_still_adapts(name, tmp_path):
     model = load(RELEASED / f"v1-{name}.cirl")
     X = matched(model, read_for(model, RELEASED / "recordings"))
     X = [each for each, status in zip(X, model.assess(X)["status"], strict=True) if status == "ok"]
-    said = model.predict(X)
-    wanted = np.roll(model.classes_, 1)[np.searchsorted(model.classes_, said)] if name == "classifier" else said + 5
-    model.adapt(X, wanted).save(tmp_path / "new.cirl")
-    assert load(tmp_path / "new.cirl").predict(X) == pytest.approx(wanted, abs=0.1)
+    truth, weaker = model.predict(X), [each[:, :1] + 0.5 * (each - each[:, :1]) for each in X]
+    model.adapt(weaker, truth).save(tmp_path / "new.cirl")
+    assert model.score(weaker, truth) < 0.4 < 0.7 < load(tmp_path / "new.cirl").score(weaker, truth)
 
 
 @pytest.mark.filterwarnings("ignore::cirl.errors.CirlWarning")

@@ -193,8 +193,8 @@ class CIRLEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Predictor
         (0.5, 1.0)
         """
         raw, adapted, rng = self._raw(X), copy(self), self._generator()
-        if y is not None and len(y) != len(raw):
-            raise CirlError(f"There are {len(raw)} recordings, but y has {len(y)} labels.")
+        if y is not None and np.shape(y)[:1] != (len(raw),):
+            raise CirlError(f"There are {len(raw)} recordings, but y has the shape {np.shape(y)}. Give a label each.")
         with _thread_pools().limit(limits=1, user_api="blas"):
             if reference is not None:
                 way, measure = "shared samples", "distance between the units"

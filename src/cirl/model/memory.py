@@ -9,8 +9,6 @@ from cirl.model.parts import Part
 
 @dataclass(frozen=True, eq=False)
 class ClassMemory(Part):
-    """The fields with defaults are absent from a model of the first release."""
-
     codes: np.ndarray
     """(classes, width): each class's mean `z_task`."""
     shares: np.ndarray
@@ -18,9 +16,9 @@ class ClassMemory(Part):
     """(classes, channels): each class's mean standardised response."""
     level_variance: np.ndarray
     """(channels,): within classes."""
-    means: np.ndarray | None = None
+    means: np.ndarray
     """(classes, features)"""
-    noise: np.ndarray | None = None
+    noise: np.ndarray
     """(directions, features): the main directions in which features vary within a class, each at its spread."""
     error: float = 0.0
     """The share of its own training recordings that the model answers wrongly."""

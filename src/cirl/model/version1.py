@@ -52,7 +52,10 @@ class Version1Features(Part):
             xp.asinh(20.0 * xp.concat(slopes, axis=1)),
         ]
         by_channel = xp.reshape(xp.concat(kinds, axis=1), (len(bins), channels, -1))
-        summary = xp.reshape(xp.permute_dims(by_channel, (0, 2, 1)), (len(bins), -1))
+        return self.of_summary(xp.reshape(xp.permute_dims(by_channel, (0, 2, 1)), (len(bins), -1)))
+
+    def of_summary(self, summary: Array) -> Array:
+        xp = summary.__array_namespace__()
         standard = xp.maximum(xp.minimum((summary - self.centre) * self.gain, self.bound), -self.bound)
         return xp.concat([standard, xp.tanh(3.0 * (standard[:, self.sources] - self.knots))], axis=1)
 
@@ -91,7 +94,7 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
     corrected = sizes.pop("gated")
     encoder: Encoder
     readout: Readout
-    novelty, memory = CodeNovelty(**named("novelty")), None
+    memory = None
     if sizes["filters"]:
         encoder, readout = as_parts(Network(**sizes), weights)
     else:
@@ -105,11 +108,7 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
             tuple(Dense(**named(f"encoder.{name}")) for name in ("gain", "offset") if corrected),
         )
         readout = Dense(**named("head.out"))
-        if description["classes"]:
-            # The file has no level for each class, so a shift must show against the spread of them all.
-            classes, channels = sizes["outputs"], len(weights["scaling.gain"])
-            codes, shares = novelty.classes @ np.linalg.pinv(novelty.whitening), np.full(classes, 1 / classes)
-            memory = ClassMemory(codes, shares, np.zeros((classes, channels)), np.ones(channels)).astype(np.float32)
+        memory = _memory(encoder, len(weights["scaling.gain"]), **named("memory")) if description["classes"] else None
     even = np.zeros(sizes["outputs"], np.float32)
     return InferencePipeline(
         description["steps"],
@@ -118,6 +117,22 @@ def migrate(description: dict[str, Any], weights: Weights) -> InferencePipeline:
         ),
         encoder,
         ClassHead(readout, even, even) if description["classes"] else QuantityHead(readout, **named("target")),
-        Monitors(FaultDetector(**named("faults")), novelty),
+        Monitors(FaultDetector(**named("faults")), CodeNovelty(**named("novelty"))),
         memory,
+    )
+
+
+def _memory(
+    encoder: Version1Encoder, channels: int, means: np.ndarray, columns: np.ndarray, noise: np.ndarray
+) -> ClassMemory:
+    """The file has each class's mean summary, which starts with eight window means, and the noise of some features."""
+    features, levels = (
+        encoder.features.of_summary(means),
+        means[:, : 8 * channels].reshape(-1, 8, channels).mean(axis=1),
+    )
+    all_noise = np.zeros((len(noise), features.shape[1]))
+    all_noise[:, columns] = noise
+    shares = np.full(len(means), 1 / len(means))
+    return ClassMemory(encoder.task(features), shares, levels, np.ones(channels), features, all_noise).astype(
+        np.float32
     )

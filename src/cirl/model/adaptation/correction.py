@@ -44,7 +44,7 @@ def ridge_correction(
     """
     scale, noise = (
         np.reshape(emphasis, -1) * features.shape[1] ** -0.5,
-        features[:0] if memory.noise is None else memory.noise,
+        memory.noise,
     )
     constant = np.repeat([shared**0.5, 0], [len(features), len(noise)])
     rows = np.column_stack([np.vstack([features, noise]) * scale, constant])

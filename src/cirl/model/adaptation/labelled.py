@@ -66,10 +66,12 @@ def _nudged(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline
     weights = np.where(wrong, 1, min(1, 2 * wrong.mean()))
     # An unchanged device gets some wrong too, and those are no evidence of a change.
     weights = weights * max(0, 1 - memory.error / max(wrong.mean(), 1e-9))
-    errors = (_FRESH * memory.codes[data.strata] - encoding.task) * weights[:, None]
+    # Where the head has a bias, as in the first release, a shorter code may be another class's.
+    reach = 1 if np.any(pipeline.head.readout(0 * memory.codes[:1])) else _FRESH
+    errors = (reach * memory.codes[data.strata] - encoding.task) * weights[:, None]
     ridge = RIDGE + _UNSHOWN_RIDGE * (1 - shown.mean()) * len(data) / shown.sum()
     # Features that told training's classes apart are the likeliest to do so still.
-    telling = np.ones(1) if memory.means is None else memory.shares @ memory.means**2 + 1e-9
+    telling = memory.shares @ (memory.means - memory.shares @ memory.means) ** 2 + 1e-9
     emphasis = np.sqrt(telling / telling.mean())
     return corrected(
         pipeline, ridge_correction(memory, np.asarray(encoding.features), errors, ridge, emphasis=emphasis)
@@ -81,7 +83,7 @@ def _relearned(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipel
     memory, pipeline = pipeline.memory, _levelled(pipeline, data)
     assert memory
     features = np.asarray(encoded(pipeline, data.raw).features)
-    layer = ridge_correction(replace(memory, noise=None), features, memory.codes[data.strata])
+    layer = ridge_correction(replace(memory, noise=memory.noise[:0]), features, memory.codes[data.strata])
     return corrected(pipeline, layer, kept=0)
 
 

@@ -1,7 +1,6 @@
 """Teaching a fitted classifier a further class."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,6 +8,9 @@ from scipy.linalg import block_diag
 from cirl.errors import CirlError
 from cirl.model.adaptation.correction import RIDGE, mean_levels, ridge_correction
 from cirl.model.adaptation.outcome import encoded
+from cirl.model.heads import ClassHead
+from cirl.model.linear.encoder import LinearEncoder
+from cirl.model.monitoring.sensor_novelty import SensorNovelty
 from cirl.model.parts import Dense
 from cirl.model.pipeline import InferencePipeline
 
@@ -21,12 +23,18 @@ def with_class(pipeline: InferencePipeline, raw: np.ndarray, others: np.ndarray,
 
     `z_task` gains one number, the new class's logit, so the odds between the known classes stay as they were.
     """
-    memory = pipeline.memory
-    if memory is None or memory.means is None or memory.noise is None:
+    encoder, head, monitors, memory = pipeline.encoder, pipeline.head, pipeline.monitors, pipeline.memory
+    if not (
+        isinstance(encoder, LinearEncoder)
+        and isinstance(head, ClassHead)
+        and isinstance(head.readout, Dense)
+        and monitors
+        and isinstance(monitors.novelty, SensorNovelty)
+        and memory
+    ):
         raise CirlError(
             "Only a default model that this release trained can add a class. Train again, with all classes."
         )
-    encoder, head, monitors = _loosely(pipeline.encoder, pipeline.head, pipeline.monitors)
     encoding = encoded(pipeline, np.concatenate([others, raw]))
     features = np.vstack([memory.means, np.asarray(encoding.features)])
 
@@ -60,7 +68,7 @@ def with_class(pipeline: InferencePipeline, raw: np.ndarray, others: np.ndarray,
             novelty=replace(
                 novelty,
                 classes=novelty.classes + (novelty.classes >= position),
-                whitening=np.pad(novelty.whitening, ((0, 1), (0, 0))),
+                whitening=np.pad(np.asarray(novelty.whitening), ((0, 1), (0, 0))),
             ),
         ),
         memory=replace(
@@ -71,8 +79,3 @@ def with_class(pipeline: InferencePipeline, raw: np.ndarray, others: np.ndarray,
             means=np.insert(memory.means, position, mean, axis=0),
         ),
     ).astype(np.float32)
-
-
-def _loosely(*parts: object) -> tuple[Any, ...]:
-    """A pipeline with a whole memory has a linear encoder, a class head and sensor templates."""
-    return parts

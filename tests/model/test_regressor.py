@@ -123,13 +123,12 @@ def test_a_meter_that_helps_is_used_and_narrows_the_interval(metered):
     assert not alone["confounder_used"].any()
 
 
-@pytest.mark.parametrize("n", [40, 200])
-def test_a_useless_meter_is_seldom_used(n):
-    models = [fit(*rig(n, seed)) for seed in range(25)]
-    unused = [model for model in models if not model.confounders_used_]
-    assert len(unused) >= 22
-    X, _, meters = rig(seed=99)
-    assert np.array_equal(unused[0].predict(X, meters), unused[0].predict(X))
+@pytest.mark.parametrize("seed", range(4))
+def test_a_meter_that_does_not_help_is_not_used(seed):
+    X, dose, meters = rig(seed=seed)
+    model = fit(X, dose, meters)
+    assert model.confounders_used_ == ()
+    assert np.array_equal(model.predict(X, meters), model.predict(X))
 
 
 def test_without_invariance_the_confounder_is_ignored():

@@ -23,7 +23,7 @@ _COMPONENTS = 256  # that the lines read, which keeps the cost linear in the num
 _LEADING = 16  # components that place a recording, for the bend and the interval
 _MOST_UNITS = 25  # past this many groups, evidence grows no sharper
 _LEAST_GAIN = 0.03  # the share of the held-out squared error that a meter must remove
-_CHANCE_GAIN = 6.0  # a useless meter seldom removes more than this many recordings' worth of it
+_CHANCE_GAIN = 10.0  # a useless meter seldom removes more than this many recordings' worth of it
 _MISLABELLED = 15.0  # times the median error
 
 

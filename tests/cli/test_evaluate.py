@@ -32,10 +32,13 @@ def test_the_demo_shows_a_plain_model_falling_and_ours_standing(tmp_path, capsys
     assert raised(results) == {"confounder-predicts-label"}
     scores = results["checks"][-1]["figures"]["shifts"]["reversed"]
     assert scores["model"]["after"] > 0.85
-    assert scores["plain"]["after"] < 0.6
+    assert scores["plain"]["after"] < scores["model"]["after"] - 0.1
+    printed = capsys.readouterr().out
+    ours, plain = map(float, printed.partition("wetter before")[2].split()[:2])
+    assert plain < 0.6 < 0.85 < ours
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == 361
     assert (tmp_path / "peppermint.cirl").is_file()
-    assert capsys.readouterr().out.endswith(f"Report: {tmp_path / 'report.html'}\n")
+    assert printed.endswith(f"Report: {tmp_path / 'report.html'}\n")
 
 
 def test_options_reach_the_study(vials, tmp_path):

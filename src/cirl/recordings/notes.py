@@ -38,8 +38,10 @@ class Notes:
 
         The columns that share a problem are listed where its text has `{}`.
         """
+        if unit and count == 0:
+            return
         places = dict.fromkeys(where)
-        if not unit or (places if count is None else count):
+        if not unit or places or count:
             tally = self._tallies.setdefault((code, text, unit), _Tally())
             tally.places |= places
             tally.columns |= {f"'{column}'": None} if column else {}

@@ -14,7 +14,7 @@ from cirl.recordings.annotation.groups import default_group
 from cirl.recordings.annotation.metadata import Annotator
 from cirl.recordings.annotation.selection import chosen
 from cirl.recordings.columns.file_metadata import add_file_metadata, manifest_among
-from cirl.recordings.columns.joining import joined_by_id, with_one_hot_label
+from cirl.recordings.columns.joining import joined_by_id, manifest_of_ids, with_one_hot_label
 from cirl.recordings.columns.label_lists import with_listed_labels
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.roles import Roles, assign_roles
@@ -180,6 +180,9 @@ def _logs(
         logs = Logs(scans.tables, settings.model_copy(update={"columns": None}), notes, predicting)
     else:
         tables = with_one_hot_label(with_listed_labels(tables, settings, notes), settings, notes)
+        if settings.manifest is None and not predicting:
+            tables, manifest = manifest_of_ids(tables, notes)
+            settings = settings.model_copy(update={"manifest": manifest})
         joined = joined_by_id(tables, settings.manifest) if settings.manifest else None
         logs = Logs(with_blocks_parted(joined or tables, settings, notes), settings, notes, predicting)
     if unset := {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}:

@@ -36,6 +36,8 @@ def read_sheet(name: str) -> dict[str, list[str]]:
     top = next((at for at, count in enumerate(filled) if count >= usual), 0)
     if usual < 2 or top + 1 >= len(rows):
         raise CirlError(f"{name}: needs a header and at least one row, of two columns or more.")
+    if len(rows[top]) > len(rows[-1]) == filled[top]:  # names lined up with extra tabs
+        rows[top] = list(filter(None, rows[top]))
     named = [at for at, cell in enumerate(rows[top]) if cell]
     names = distinct(rows[top][at] for at in named)
     return {

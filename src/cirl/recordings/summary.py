@@ -11,7 +11,9 @@ def describe(recordings: Recordings) -> list[str]:
     steps = f"{lengths[0]:,} to {lengths[-1]:,} steps" if len(lengths) > 1 else counted(sum(lengths), "step")
     spacing = f", {recordings.step_seconds:g} s apart" if recordings.step_seconds else ""
     ambient = f"; the first {recordings.baseline} are ambient" if recordings.baseline else ""
-    lines = [f"Read {counted(len(recordings), 'recording')} of {steps}{spacing}{ambient}."]
+    spare = unlabelled(recordings)
+    lines = [f"Read {counted(len(recordings) + spare, 'recording')} of {steps}{spacing}{ambient}."]
+    lines[0] += f" Of these, {spare:,} had no label." if spare else ""
     lines.append(f"  sensors ({len(recordings.channels)}): {some(recordings.channels)}")
     lines.append(f"  confounders: {some(recordings.confounders.columns) or 'none'}")
     for part, names in (("label", recordings.label_names), ("group", list(recordings.group_columns))):
@@ -28,6 +30,11 @@ def describe(recordings: Recordings) -> list[str]:
     return lines
 
 
+def unlabelled(recordings: Recordings) -> int:
+    """How many recordings were read, and left out for want of a label."""
+    return len({name for problem in recordings.problems if problem.code == "no-label" for name in problem.where})
+
+
 def is_ambiguous(recordings: Recordings) -> bool:
     return any(problem.code == "ambiguous" for problem in recordings.problems)
 
@@ -40,7 +47,8 @@ def as_json(recordings: Recordings) -> dict[str, Any]:
     classes = "label" in about and about["label"].dtype.kind != "f"
     return {
         "verdict": "ambiguous" if is_ambiguous(recordings) else "clear",
-        "recordings": len(recordings),
+        "recordings": len(recordings) + unlabelled(recordings),
+        "unlabelled": unlabelled(recordings),
         "rows": recordings.rows,
         "channels": [name for name in recordings.roles if name in sensors] if dropped else list(recordings.channels),
         "dropped_channels": dropped,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 
@@ -91,6 +92,8 @@ class Table:
     """The settings that an instrument's format stands for."""
     heater_profiles: dict[str, list[list[float]]] | None = None
     """For Bosch's own files, each profile's steps as a temperature and a share of the time."""
+    readings: pd.DataFrame | None = None
+    """For Home Assistant's files, the changes of state from which the rows were made."""
     scan_starts: np.ndarray | None = None
     """Once the rows are sorted into heater scans, those that begin one."""
 

@@ -21,6 +21,12 @@ def test_a_flat_lead_in_is_found(lead, seed, rise, noise, drift):
     assert 0.9 * lead - 2 <= ambient_steps(exposures(lead, seed, rise, noise, drift)) <= lead + 1
 
 
+def test_a_lead_in_may_be_short_or_drift_a_little():
+    assert ambient_steps(exposures(4)) == 4
+    settling = 0.15 * np.linspace(-1, 1, 12)[:, None, None] * (np.arange(120) / 30).clip(max=1)
+    assert 28 <= ambient_steps(list(exposures(30) + settling)) <= 31
+
+
 def test_blanks_have_no_say():
     blanks = list(np.random.default_rng(0).normal(10, 0.01, (6, 4, 110)))
     assert ambient_steps(exposures(20) + blanks) == 20

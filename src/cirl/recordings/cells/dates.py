@@ -16,12 +16,18 @@ import pyarrow.compute as pc
 DAY = 86400
 EXCEL_1970 = 25569
 """The first day of 1970 as a spreadsheet counts days."""
+DATE_OR_TIME = re.compile(r"\d+[-/.:]\w+[-/.:]\d+|\d:\d\d")
 _STAMP = (
     r"(?i)^(?:(?P<date>.*?)[ T_,]+)??(?P<hour>\d{1,3})(?::(?P<minute>\d{1,2})(?::(?P<second>\d{1,2}))?"
     r"|[.-](?P<minute2>\d\d)[.-](?P<second2>\d\d))(?:[.,:](?P<fraction>\d+))? ?(?P<half>[ap]\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?(?: ?[a-z]{3,4})?$"
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WORDED_STAMP = (
+    rf"(?i:\b(?:[a-z]{{3}},? )?(?:\d\d?[ -])?(?:{'|'.join(_MONTHS)})[a-z]{{,6}}[ -][\d ,]{{2,10}} \d+:\d\d[\d:.]*"
+    r"(?: [ap]m)?(?: [12]\d{3}\b(?=[,;\t]))?)"
+)
+"""A date and time that names its month, as it may stand in a line among other things."""
 
 
 @dataclass(frozen=True)

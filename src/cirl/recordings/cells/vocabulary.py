@@ -35,12 +35,12 @@ _KINDS = (
      "|kelas|classe|clase|klasse|etiqueta|标签|类别", ""),
     ("recording", "(recording|sample|run|trial|measurement|experiment|series|exposure|sampel|coleta|muestra|amostra"
      "|messung)(id|no|nr|number|name)?", ""),
-    ("phase", "phase|stage|fase|state|mode|status", ""),
+    ("phase", "phase|stage|state|mode|status|fase|etapa|estado|stato|[eé]tat|zustand|tahap|阶段|状态", ""),
+    ("second humidity", "ah|h2o|dp", r"dew|dewpoint|taupunkt|moisture|wet ?bulb|humidex|thi"),
     ("humidity", f"h|hr|rf|relh|rhum|rh[0-9]?|{_METER}h|r?h{_METER}|rh{_WHERE}",
-     r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umid|umidade|umidit[aà]"
+     r"rh|hum|humd|humi|humid\w*|\w*humidity|relhum|humedad|umid\w*"
      r"|\w*feucht\w*|kelemba[bp]an|nem"
      r"|hygro\w*|wilgotno\w*|vlhkost|\w*vochtigheid|влажность|습도|\w*湿度\w*"),
-    ("second humidity", "ah|h2o|dp", r"dew|dewpoint|moisture"),
     ("temperature", f"t|{_METER}t|t{_METER}|t{_WHERE}|degc",
      r"temp|temp[cf]|temp[eé]rat\w*|tmp|therm|thermistor|celsius"
      r"|suhu|s\wcakl\wk|teplota|температура|온도|\w*温度\w*"),
@@ -55,7 +55,8 @@ _KINDS = (
     ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap"),
     ("outcome", "diagnosis|disease|condition|result|outcome|type|variety|species|grade|quality|freshness|ripeness"
      "|jenis|kategori", ""),
-    ("covariate", "weight|height|bmi|packyears|days", "age|smoking|smoker|wind|rain|rainfall"),
+    ("covariate", "weight|height|bmi|packyears|edad|idade|umur|usia|alter|年[龄齡紀]",
+     "age|days|shelf|smoking|smoker|wind|rain|rainfall"),
     ("reference", "ppm|ppb|volume|dilution|amount",
      "tvc|cfu|dose|concentration|conc|gt|truth|true|label|class|target|prediction|score"
      "|ref|reference|station|aurn|fem|frm|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom"
@@ -67,12 +68,12 @@ _KINDS = (
     ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
      "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|door|lid|preheated|marker|event|phase|stage"),
     ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
-     "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|year|week|split|fold|set",
+     "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|sexo|geschlecht|性[别別]|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"
      "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|take|trial|run|file|filename|name"),
     ("derived", "", DERIVED),
     ("sensor", r"(s|ch|a|r|g|x|v|ai|adc|channel|field)[0-9]+", r"mq|tgs|mics|gm|sgp|ccs|ens|pt|qcm|mox|pid|gas|sensor"
-     r"|[tb]?voc|e?co|no|nox|nh|ch|so|lpg|eth|ethanol|alcohol|benzene|methane|ammonia|hcho|resistance|smoke"),
+     r"|[tb]?voc|e?co|no|nox|nh|ch|so|lpg|eth|ethanol|alcohol|benzene|methane|ammonia|hcho|resistance|smoke|pm"),
 )  # fmt: skip
 _PATTERNS = [(kind, re.compile(whole), re.compile(rf"\b({part})\b") if part else None) for kind, whole, part in _KINDS]
 

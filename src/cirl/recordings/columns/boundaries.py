@@ -4,10 +4,13 @@ import re
 
 import numpy as np
 
+from cirl.recordings.cells.dates import DATE_OR_TIME
 from cirl.recordings.cells.names import bare
 from cirl.recordings.cells.vocabulary import SUBJECT
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
+
+_FEWEST_STEPS = 8
 
 
 def numbers_recordings(logs: Logs, name: str) -> bool:
@@ -36,22 +39,37 @@ def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regr
         return False
     if any(3.5 * _changes(logs, words.codes) > rows and words.codes.min() >= 0 for words in map(logs.words, people)):
         return True
-    if label is None or label not in logs.names:
-        return False
-    labels = logs.words(label).codes
-    if (labels < 0).mean() > 0.2 or not _changes(logs, labels):
-        return False
-    fleeting = 3 * _changes(logs, labels) > rows
+    labels = logs.words(label).codes if label and label in logs.names else np.zeros(rows, int)
+    changes = _changes(logs, labels) if (labels < 0).mean() <= 0.2 else 0
+    fleeting = 3 * changes > rows
     if fleeting and not regression:
         return True
     run = logs.owner if fleeting else np.cumsum(np.diff(labels, prepend=-2) != 0) + logs.owner
-    if np.mean([_is_scatter(logs.numbers(name), run) for name in channels[:32]]) <= 0.5:
+    if changes and np.mean([_is_scatter(logs.numbers(name), run) for name in channels[:32]]) > 0.5:
+        if fleeting:
+            return True
+        sign = "its rows do not follow on from one another"
+    elif changes and not fleeting and _FEWEST_STEPS * (changes + len(logs.sources)) > rows:
+        sign = "each label lasts only a few rows"
+    elif logs.main.sizes[0] >= len(channels) and _names_each_row(logs):  # in a wider table, they may be sensors
+        sign = f"'{logs.names[0]}' gives each row a name of its own"
+    else:
         return False
-    # Sorted by label, the rows could also be a noisy log, whose neighbours must not meet in a test.
-    if not fleeting:
-        question = "its rows do not follow on from one another. Add --rows-each 1 if each is a sample, or 0 for a log."
-        notes.doubt(logs.place, question, "each row is a recording")
+    # The rows could also be a log, whose neighbours must not meet in a test.
+    notes.doubt(logs.place, f"{sign}. Add --rows-each 1 if each is a sample, or 0 for a log.", "each is a recording")
     return True
+
+
+def _names_each_row(logs: Logs) -> bool:
+    first, rows = next(iter(logs.main.columns.values())), int(logs.main.sizes[0])
+    if first.is_numeric or logs.kinds[logs.names[0]] in ("time", "date"):
+        return False
+    names = first.cells[: min(rows, 1000)].to_pylist()
+    return (
+        len(set(names)) == len(names)
+        and all(name and name[0].isalpha() for name in names)
+        and not DATE_OR_TIME.search(names[0])
+    )
 
 
 def _changes(logs: Logs, codes: np.ndarray) -> int:

@@ -15,7 +15,7 @@ from cirl.recordings.notes import PASSED_OVER, Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.sheets import read_sheet
 
-_MANIFEST = re.compile("(?i)manifest|meta|label|annotat|index|info|class|subject|patient|participant|^samples$")
+MANIFEST = re.compile("(?i)manifest|meta|label|annotat|index|info|class|subject|patient|participant|^samples$")
 
 
 def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predicting: bool) -> None:
@@ -37,7 +37,7 @@ def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predi
 
 def manifest_among(logs: Logs, notes: Notes) -> str | None:
     """A sheet such as `labels.csv` that lies among the recordings and names nearly all their files."""
-    for file in [file for file in notes.places(*PASSED_OVER) if _MANIFEST.search(Path(file).stem)][:3]:
+    for file in [file for file in notes.places(*PASSED_OVER) if MANIFEST.search(Path(file).stem)][:3]:
         with suppress(CirlError):
             if 10 * sum(map(bool, rows_by_file(read_sheet(file), whole_paths(logs))[1])) >= 9 * len(logs.sources):
                 notes.forget(file)

@@ -9,11 +9,27 @@ import pyarrow as pa
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded, pair
 from cirl.recordings.cells.vocabulary import kind_of
+from cirl.recordings.columns.file_metadata import MANIFEST
 from cirl.recordings.columns.logs import same_word
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
 from cirl.recordings.sheets import read_sheet
 from cirl.recordings.table import Column, Table
+
+
+def manifest_of_ids(tables: list[Table], notes: Notes) -> tuple[list[Table], str | None]:
+    """The other tables and its name, if one table such as `metadata.csv` has a row for each of their ids."""
+    named = [one for table in tables for one in table.sources if MANIFEST.search(one.file.stem)] if tables[1:] else []
+    for source in named[:3]:
+        others = [table for table in tables if table.sources != [source]]
+        if len(others) < len(tables) and (joined := joined_by_id(others, source.name)):
+            parts = [one for table in joined for one in table.sources]
+            if all(one.metadata for one in parts) and sum(map(len, others)) > 2 * source.rows:
+                notes.add(
+                    "manifest-found", f"{source.name} lists the ids, and was taken for the manifest; see --manifest"
+                )
+                return others, source.name
+    return tables, None
 
 
 def joined_by_id(tables: list[Table], manifest: str) -> list[Table] | None:

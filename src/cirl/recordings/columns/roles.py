@@ -98,7 +98,13 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
     )
     cut_otherwise = roles.recording or roles.phase or settings.recording or settings.window or settings.marker
     if settings.rows_each is None and not (
-        predicting or clock.name or cut_otherwise or settings.exposures or settings.step or settings.baseline
+        predicting
+        or clock.name
+        or cut_otherwise
+        or settings.exposures
+        or settings.step
+        or settings.baseline
+        or settings.sensor_rows is not None
     ):
         roles.rows_each = int(rows_are_recordings(logs, roles.label, roles.channels, roles.regression, notes))
     for label in () if predicting else roles.labels:

@@ -7,6 +7,7 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, key, no_such_column, pair, select
 from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.values import holds_codes
 from cirl.recordings.columns.weather import possibly_weather
 from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
@@ -100,6 +101,7 @@ def _by_values(logs: Logs, candidates: list[str]) -> dict[str, str]:
         moves[name] = np.count_nonzero(values[1] != values[0]) / max(values.shape[1], 1)
     sensors_move = float(np.quantile(list(moves.values()), 0.75)) if len(rows) >= 20 else 0.0
     unknown = [name for name in candidates if samples[name].size and logs.kinds[name] != "sensor"]
+    named = 2 * len(unknown) < len(candidates)
     counters = [name for name in unknown if _is_ramp(np.diff(samples[name], axis=0)[0])]
     reasons = dict.fromkeys(counters if len(counters) < len(candidates) else (), "counter")
     for name, values in samples.items():
@@ -107,7 +109,7 @@ def _by_values(logs: Logs, candidates: list[str]) -> dict[str, str]:
             continue
         if moves[name] < sensors_move / 25 and _is_set(logs, name):
             reasons[name] = _SETTING
-        elif name in unknown and sensors_move > 0.5 and _is_switch(values):
+        elif name in unknown and ((sensors_move > 0.5 and _is_switch(values)) or (named and holds_codes(values))):
             reasons[name] = "status"
     return reasons
 
@@ -118,7 +120,10 @@ def _is_set(logs: Logs, name: str) -> bool:
     values = np.where(np.abs(values) < 2e9, values, np.nan)
     steps = np.where(np.diff(logs.owner) == 0, np.abs(np.nan_to_num(np.diff(values))), 0)
     moved = steps > 0
-    if 2 * np.count_nonzero(moved[1:] & moved[:-1]) > np.count_nonzero(moved) and len(np.unique(values)) > 3:
+    if (
+        2 * np.count_nonzero(moved[1:] & moved[:-1]) > np.count_nonzero(moved)
+        and len(np.unique(np.r_[values[1:][moved], values[:-1][moved]])) > 3
+    ):
         return False
     if logs.kinds[name] != "sensor":
         return True
@@ -147,13 +152,14 @@ def _is_switch(values: np.ndarray) -> bool:
 def _check_orientation(logs: Logs, channels: list[str], settings: ReadingSettings, notes: Notes) -> None:
     first = next(iter(logs.main.columns.values()))
     rows = int(logs.main.sizes[0])
-    settled = settings.sensor_rows is not None or settings.channels or logs.kinds[logs.names[0]] == "label"
-    if settled or not 1 < rows < len(channels) > 8:
+    settled = settings.sensor_rows is not None or settings.rows_each or settings.channels
+    if settled or logs.kinds[logs.names[0]] == "label" or not 1 < rows < len(channels) > 8:
         return
     names = [] if first.is_numeric else first.cells[:rows].to_pylist()
     named = len(set(names)) == rows and all(name and name[0].isalpha() for name in names)
     if named or (not logs.main.headed and len(channels) > max(64, 2 * rows)):
         question = (
-            f"may have a row a sensor ({some(names, 3) or f'{rows} rows'}). Add --sensor-rows, or --no-sensor-rows."
+            f"may have a row a sensor ({some(names, 3) or f'{rows} rows'}). "
+            "Add --sensor-rows if so, --rows-each 1 if a row is a recording, or else --no-sensor-rows."
         )
         notes.doubt(logs.place, question, "a column is a sensor")

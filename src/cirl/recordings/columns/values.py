@@ -10,6 +10,7 @@ from cirl.recordings.settings import ReadingSettings, listed
 
 _OVERFLOWS = (2**32 - 1, 2**31 - 1)
 _COMMON_SENTINELS = (-200, -999, -999.9, -999.99, -9999, -99999, -999999, -32768, 65535)
+_MOST_CODES = 12
 _HUGE = 9.9e37  # a meter's overload, and the last value that float32 holds
 
 
@@ -31,9 +32,11 @@ def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     sentinels = [np.isin(values, _given(settings))] if settings.missing else []
     if max(-low, high) > 2e9:
-        size = np.abs(values)
+        large = np.abs(values) > 2e9
+        size = np.abs(values[large])
         overflows = [np.abs(size - limit) <= 2e-7 * limit for limit in _OVERFLOWS]  # also once rounded to float32
-        sentinels.append(np.any([*overflows, size >= _HUGE], axis=0))
+        large[large] = np.any([*overflows, size >= _HUGE], axis=0)
+        sentinels.append(large)
     for number in (*_COMMON_SENTINELS, -127) if logs.kinds.get(name) == "temperature" else _COMMON_SENTINELS:
         if low <= number <= high and (found := values == number).any():
             # A zeroed signal may pass through -200, and a strong one reach 65535; a sentinel has no value near it.
@@ -48,6 +51,13 @@ def valid_values(logs: Logs, name: str, settings: ReadingSettings, notes: Notes)
             notes.add("sentinel", text, logs.where(found), "cell", found.sum(), name)
             values = np.where(found, np.nan, values)
     return values
+
+
+def holds_codes(values: np.ndarray) -> bool:
+    """Whether these are a few whole numbers from 0 or 1, as classes and states are numbered."""
+    if not (np.fmin.reduce(values, None) in (-1, 0, 1) and np.fmax.reduce(values, None) <= _MOST_CODES):
+        return False
+    return not np.nan_to_num(values % 1).any()
 
 
 def _given(settings: ReadingSettings) -> list[float]:

@@ -16,6 +16,7 @@ from cirl.recordings.table import Table
 _OF_THE_QUERY = ["", "result", "table", "_start", "_stop"]
 _POINT = ["seconds", "_measurement", "_field", "_value"]
 _NAMING_TAGS = ("entityid", "sensor", "sensorid", "sensorname", "channel", "name", "topic")
+_HEADER = re.compile(r"(?i)\b(_time|result\W+table)\b")
 _LINE = re.compile(r"(?m)^((?:[^\s#\\]|\\.)+) (.+) (\d+)[ \t]*$")
 _PAIR = re.compile(r'(?:^|,)((?:[^,=\\]|\\.)+)=("(?:[^"\\]|\\.)*"|(?:[^,\\]|\\.)*)')
 
@@ -23,7 +24,7 @@ _PAIR = re.compile(r'(?:^|,)((?:[^,=\\]|\\.)+)=("(?:[^"\\]|\\.)*"|(?:[^,\\]|\\.)
 def read(file: InputFile) -> list[Table]:
     """Each field is a column. Tags that tell apart two series of one field, such as `device`, part the recordings."""
     with unreadable_as(file.name, "an InfluxDB export"):
-        points = (_flux_points if re.search(r"(?i)\b_time\b", file.text[:20_000]) else _line_points)(file)
+        points = (_flux_points if _HEADER.search(file.text, 0, 20_000) else _line_points)(file)
         points = points.reset_index(drop=True).fillna(dict.fromkeys(points.columns.drop("seconds"), ""))
         tags = [name for name in points if name not in _POINT]
         labels = [name for name in tags if kind_of(name) == "label"]
@@ -56,7 +57,7 @@ def _column_names(points: pd.DataFrame, naming_tags: list[str]) -> pd.Series:
 def _flux_points(file: InputFile) -> pd.DataFrame:
     """Each of a query's tables may have a header of its own."""
     lines = file.text.split("\n")
-    starts = [at for at, line in enumerate(lines) if re.search(r"(?i)\b_time\b", line) and not line.startswith("#")]
+    starts = [at for at, line in enumerate(lines) if _HEADER.search(line) and not line.startswith("#")]
     frames = []
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
         rows = text_frame(

@@ -1,6 +1,7 @@
 """MATLAB's `.mat` files, of every version."""
 
 import math
+import struct
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
@@ -18,6 +19,10 @@ from cirl.recordings.formats.tables.named_arrays import table_of_arrays
 from cirl.recordings.formats.text.body import Body
 from cirl.recordings.table import Table
 
+_MATRIX, _COMPRESSED, _COMPLEX = 14, 15, 0x800
+_ELEMENTS_BY_CLASS = dict.fromkeys(range(4, 16), 4) | {5: 6}  # text, sparse and numeric arrays
+_ELEMENT_TYPES = {*range(1, 19)} - {8, 10, 11}
+
 
 def read(file: InputFile) -> list[Table] | list[Body]:
     if b"\0" not in file.data[:256]:  # `save -ascii`
@@ -30,7 +35,27 @@ def read(file: InputFile) -> list[Table] | list[Body]:
         return [table_of_arrays(file, arrays, cells)]
 
 
+def _checked_types(data: memoryview, order: str) -> list[int]:
+    """The types of these elements. SciPy's reader crashes the whole program where an array's own are wrong."""
+    types = []
+    while len(data) >= 8:
+        kind, size = struct.unpack_from(f"{order}II", data)
+        kind, size = (kind & 0xFFFF, 0) if kind >> 16 else (kind, size)  # a small element lies within its tag
+        sound = kind in _ELEMENT_TYPES and 8 + size <= len(data)
+        if sound and kind == _MATRIX and size >= 16:
+            inner, (flags,) = _checked_types(data[8 : 8 + size], order), struct.unpack_from(f"{order}I", data, 16)
+            if needed := _ELEMENTS_BY_CLASS.get(flags & 0xFF):
+                sound = len(inner) >= needed + bool(flags & _COMPLEX) and not {_MATRIX, _COMPRESSED} & set(inner)
+        if not sound:
+            raise ValueError("it is damaged")
+        types.append(kind)
+        data = data[8 + size + (0 if kind == _COMPRESSED else -size % 8) :]
+    return types
+
+
 def _earlier_version(file: InputFile) -> dict[str, Any]:
+    if file.data.startswith(b"MATLAB"):
+        _checked_types(memoryview(file.data)[128:], "<" if file.data[126:128] == b"IM" else ">")
     values = sum(math.prod(shape) for _, shape, _ in whosmat(BytesIO(file.data)))
     limits.check_size(f"{file.name}, unpacked", 8 * values)
     variables = loadmat(BytesIO(file.data), simplify_cells=True)

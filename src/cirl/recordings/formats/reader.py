@@ -62,6 +62,10 @@ class TableReader:
             table, notes = (part, Notes()) if isinstance(part, Table) else part.result()
             self._notes.extend(notes)
             tables += [pivoted(with_json_cells_opened(table, self._settings, self._notes))] if len(table) else []
+        if sum(table.readings is not None for table in tables) > 1:
+            from cirl.recordings.formats.home_assistant import with_entities_joined
+
+            tables = with_entities_joined(tables, self._settings, self._notes)
         if listings := _edge_impulse_listings(tables):
             from cirl.recordings.formats.edge_impulse import with_listed_labels
 

@@ -40,7 +40,8 @@ FORMATS = (
     Format("libsvm", signature=r' 1:(?<=[\d"] 1:)[-+.\de]+ 2:[-+.\de]+ 3:'),  # below a title
     Format("home_assistant", signature=_line_with("entity.id", r"\bstate\b", "last.changed")),
     Format("home_assistant", signature=r'\A\s*\[\s*\[\s*\{(?s:.*)"last_changed"'),
-    Format("influxdb", signature=_line_with(r"\b_time\b", r"\b(_value|_measurement|result\W+table)\b")),
+    Format("influxdb", signature=_line_with(r"\b_time\b", r"\b_(value|measurement)\b")),
+    Format("influxdb", signature=_line_with(r"\bresult\W+table\b", r"\b_?time\b")),
     Format("influxdb", (".lp",), signature=r"\A(?:\s|#.*\n|CREATE .*\n)*[^\s=,]\S* [^\s=]+=\S+ \d{10,19}\n"),
     Format("plx_daq", signature=r"LABEL,(?s:.*)\bDATA,"),
     Format("thingspeak", signature=r'\A\s*\{(?s:.*)"feeds"'),

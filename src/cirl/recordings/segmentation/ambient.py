@@ -6,7 +6,7 @@ from cirl.recordings.notes import Notes
 from cirl.recordings.segmentation.grid import Grid
 
 _FEWEST_RECORDINGS, _MOST_RECORDINGS, _MOST_CHANNELS, _MOST_POINTS = 4, 48, 16, 400
-_SHORTEST = 5
+_SHORTEST, _FEWEST_STEPS = 3, 15
 
 
 def find_ambient(values: list[np.ndarray], grid: Grid, notes: Notes) -> int | None:
@@ -24,7 +24,7 @@ def ambient_steps(traces: list[np.ndarray]) -> int | None:
 
     A blank, which does not respond, has no say.
     """
-    if len(traces) < _FEWEST_RECORDINGS or np.median([x.shape[1] for x in traces]) < 3 * _SHORTEST:
+    if len(traces) < _FEWEST_RECORDINGS or np.median([x.shape[1] for x in traces]) < _FEWEST_STEPS:
         return None
     found: list[int | None] = []
     for x in traces:
@@ -35,7 +35,7 @@ def ambient_steps(traces: list[np.ndarray]) -> int | None:
     if len(onsets) < max(_FEWEST_RECORDINGS - 1, 0.4 * len(found)) or np.mean(onsets >= _SHORTEST) < 0.85:
         return None
     early, late = np.quantile(onsets[onsets >= _SHORTEST], [0.1, 0.75], method="lower")
-    return int(early) if late <= 2 * early + 2 else None
+    return int(early) if late <= 2 * early else None
 
 
 def _onset(x: np.ndarray) -> int | None:
@@ -44,7 +44,7 @@ def _onset(x: np.ndarray) -> int | None:
     x = x[:, ::stride]
     x = x[(np.abs(x) < 1e30).mean(axis=1) > 0.5]
     x = x[:, : np.append((np.abs(x) < 1e30).all(axis=0), False).argmin()]  # as far as the first gap
-    if not len(x) or x.shape[1] < 2 * _SHORTEST:
+    if not len(x) or x.shape[1] < _FEWEST_STEPS:
         return None
     smooth = np.sort(np.stack([x[:, :-2], x[:, 1:-1], x[:, 2:]]), axis=0)[1]  # a median of three removes lone spikes
     change = np.abs(np.hstack([smooth[:, :1], smooth]) - smooth[:, :1])
@@ -54,9 +54,9 @@ def _onset(x: np.ndarray) -> int | None:
         return None
     response = np.median(change[responding] / swing[responding, None], axis=0)
     response /= max(response.max(), 1e-30)
-    # The foot of the rise lies furthest below the straight line from the start to a third of the way up.
-    third = int(np.argmax(response > 1 / 3))
-    foot = int(np.argmax(np.linspace(0, response[third], third + 1) - response[: third + 1]))
-    level, rise = np.median(response[foot // 2 : foot + 1]), (response[third] - response[foot]) / max(third - foot, 1)
-    sudden = foot > 0 and level < 0.12 and rise * foot > 8 * level and third - foot <= 2 * foot
+    # The foot of the rise lies furthest below the straight line from the start to half of the way up.
+    half = int(np.argmax(response > 1 / 2))
+    foot = int(np.argmax(np.linspace(0, response[half], half + 1) - response[: half + 1]))
+    level, rise = np.median(response[foot // 2 : foot + 1]), (response[half] - response[foot]) / max(half - foot, 1)
+    sudden = foot > 0 and level < 0.25 and rise * foot > 6 * level and half - foot <= 3 * foot
     return foot * stride + 1 if sudden else 0

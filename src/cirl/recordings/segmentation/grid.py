@@ -39,9 +39,14 @@ class Grid:
     def _between(self) -> np.ndarray:
         return np.flatnonzero(self.weight != 0)
 
+    @cached_property
+    def _rows(self) -> np.ndarray | slice:
+        """`left`, as a slice where it is every row in turn."""
+        return slice(len(self.left)) if np.array_equal(self.left, np.arange(len(self.left))) else self.left
+
     def sample(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """A column of the logs on the grid, with short gaps closed."""
-        sampled, between = values.take(rows.take(self.left)), self._between
+        sampled, between = values.take(rows[self._rows]), self._between
         following = values[rows.take(self.left[between] + 1, mode="clip")]
         sampled[between] += self.weight[between] * (following - sampled[between])
         self._close_short_gaps(sampled)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from cirl.recordings import limits
+from cirl.recordings.cells.dates import WORDED_STAMP
 from cirl.recordings.settings import ReadingSettings
 
 CELL = "\x1f"
@@ -24,6 +25,7 @@ _STRETCH, _SAMPLED_CHARACTERS = 16, 2**22
 # CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
 _SIMPLIFICATIONS = [
     (re.compile(r'"[^"]*"?'), "1"),  # a quoted cell may hold any separator
+    (re.compile(WORDED_STAMP), "1"),  # its spaces part nothing
     (re.compile(r"[-+]?\d+(?:[eE][-+]?\d+)?"), "1"),  # a sign or an exponent makes a number look like text
     (re.compile(r"(?<!\S)1,1(?= +\S)|(?<= )1,1(?!\S)"), "1"),  # a decimal comma between spaces
 ]

@@ -3,12 +3,18 @@
 import re
 from collections import Counter
 
+from cirl.recordings.cells.dates import WORDED_STAMP
 from cirl.recordings.cells.names import UNIT
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.text.dialect import as_text, line_kind, sample_lines
 
 _NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
+# What may stand before the values, with no name: a date and time, a time of day or a number.
+_STAMP = re.compile(
+    rf"\W{{0,2}}?({WORDED_STAMP}|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d[\d:.]*Z?|\d+:\d\d[\d:.]*|\d[\d.]*)"
+    r"[^\w.]+(?=[^\W\d][^,;\t]*[:=])"
+)
 
 
 def named_values_as_rows(text: str) -> str | None:
@@ -24,13 +30,19 @@ def named_values_as_rows(text: str) -> str | None:
     if not names or (len(plain) > 2 and named <= sum(plain)):
         return None
     names.sort(key=text.find)
-    rows: list[list[str]] = [names]
+    stamped = 2 * sum(bool(_STAMP.match(line)) for line, pairs in lines if pairs) > sum(
+        bool(pairs) for _, pairs in lines
+    )
+    rows: list[list[str]] = [[""] * stamped + names]
     row: dict[str, str] = {}
+    stamp = ""
     for line in [*text.split("\n"), None]:
         pairs = {name: value for name, value in _pairs(line or "").items() if name in names}
         if row and (line is None or names[0] in pairs or pairs.keys() & row or len(row) == len(names)):
-            rows.append([row.get(name, "") for name in names])
+            rows.append([stamp] * stamped + [row.get(name, "") for name in names])
             row = {}
+        if stamped and not row:
+            stamp = found[1] if (found := _STAMP.match(line or "")) else ""
         row |= pairs
         if line and not pairs:
             rows.append([f"# {line}"])
@@ -39,4 +51,5 @@ def named_values_as_rows(text: str) -> str | None:
 
 def _pairs(line: str) -> dict[str, str]:
     # In a table's row, a colon belongs to a time or to JSON, and most numbers have no name.
-    return {} if re.search(r"\d", _PAIR.sub("", line[:10000])) else dict(_PAIR.findall(line[:10000]))
+    line = line[stamp.end() if (stamp := _STAMP.match(line[:200])) else 0 : 10000].replace("\xa0", " ")
+    return {} if re.search(r"\d", _PAIR.sub("", line)) else dict(_PAIR.findall(line))

@@ -1,0 +1,146 @@
+"""Look-alikes of layouts from public projects. Each is read right, or stops with an option that does settle it."""
+
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from cirl.errors import CirlError
+from cirl.recordings import read, read_text
+from cirl.recordings.notes import Ambiguity
+from cirl.recordings.summary import as_json, describe
+
+
+def samples(rows=60, **columns):
+    values = np.random.default_rng(0).integers(80, 400, (3, rows))
+    return pd.DataFrame(dict(zip(["mq135", "mq4", "mq3"], values, strict=True)) | columns)
+
+
+def test_a_second_column_of_classes_is_never_passed_over(write):
+    file = write("a.csv", samples(status=["fresh", "spoiled", "medium"] * 20, fruit=["fig", "plum"] * 30))
+    with pytest.raises(Ambiguity, match="--label 'fruit', or --label 'status'"):
+        read(file)
+    assert set(read(file, label="status").y) == {"fresh", "spoiled", "medium"}
+
+
+@pytest.mark.parametrize("name", ["Fire Alarm", "糖尿病"])
+def test_a_last_column_of_codes_is_offered_as_the_label(write, log, name):
+    file = write("a.csv", log(60, **{name: np.repeat([0, 1, 2], 20)}))
+    with pytest.raises(Ambiguity, match=f"--label '{name}'"):
+        read(file)
+    assert list(read(file, label=name).y) == ["0", "1", "2"]
+    assert read(file, label="folder").channels == ("MQ2", "MQ3")
+
+
+def test_codes_among_named_sensors_are_no_sensor(write):
+    file = write("a.csv", samples(umur_simpan=[0, 3, 7] * 20, label=["spoiled", "medium", "fresh"] * 20))
+    assert read(file).channels == ("mq135", "mq4", "mq3")
+
+
+@pytest.mark.parametrize("name", ["r_umidity", "wet_bulb_in", "humidex"])
+def test_other_names_for_water_are_no_sensor(write, log, name):
+    recordings = read(write("a.csv", log(**{name: log(seed=1)["humidity"]})))
+    assert (recordings.channels, recordings.confounders.columns[0]) == (("MQ2", "MQ3"), "humidity")
+
+
+def test_a_protocol_column_is_not_taken_for_the_label_in_silence(write, log, tmp_path):
+    for seed, name in enumerate(["water", "wine", "broth"]):
+        steps = np.repeat(["warm", "base", "measure"], 20)
+        write(f"known/{name}.csv", log(60, seed, estado=steps))
+        write(f"unknown/{name}.csv", log(60, seed, vaihe=steps))
+    known = read(tmp_path / "known")
+    assert (sorted(known.y), known.baseline) == (["broth", "water", "wine"], 20)
+    with pytest.raises(Ambiguity, match=r"--label 'vaihe', or --path '\{label\}'"):
+        read(tmp_path / "unknown")
+    assert sorted(read(tmp_path / "unknown", path="{label}").y) == ["broth", "water", "wine"]
+
+
+def test_names_that_extend_one_another_may_be_one_class(write, log, tmp_path):
+    for seed, name in enumerate(["Fig", "Fig T", "Plum", "Plum T"]):
+        write(f"{name}.csv", log(seed=seed))
+    with pytest.raises(Ambiguity, match="--rename"):
+        read(tmp_path)
+    assert sorted(read(tmp_path, path="{label}", rename=["Fig*=fig", "Plum*=plum"]).y) == ["fig"] * 2 + ["plum"] * 2
+
+
+def test_the_digits_of_a_formula_count_no_take(write, log, tmp_path):
+    for seed, name in enumerate(gases := ["C2H5OH", "CO", "H2", "NO2"]):
+        write(f"gases/{name}.csv", log(seed=seed))
+        write(f"takes/S{seed + 2}.csv", log(seed=seed))
+    assert (list(read(tmp_path / "gases").y), set(read(tmp_path / "takes").y)) == (gases, {"takes"})
+
+
+@pytest.mark.parametrize("sign", [{"Class": np.repeat(range(5), 5)}, {"pulse": [f"Pulse_{n}" for n in range(25)]}])
+def test_smooth_rows_may_still_be_samples(write, log, sign):
+    file = write("a.csv", pd.DataFrame(sign).join(log(25, time=None)))
+    with pytest.raises(Ambiguity, match="--rows-each 1"):
+        read(file)
+    assert len(read(file, rows_each=1)) == 25
+    assert read(file, rows_each=0).X[0].shape[1] > 1
+
+
+def test_a_sheet_of_ids_beside_a_long_table_labels_it(write, log, tmp_path, holds):
+    logs = [log(seed=seed, id=seed) for seed in range(4)]
+    write("dataset.dat", pd.concat(logs).to_csv(sep=" ", index=False))
+    rows = "".join(f"{n}\t07-1{n + 3}-15\t{'fig' if n % 2 else 'wine'}\t1{n}.5 \n" for n in range(4))
+    write("metadata.dat", f"id\tdate\t\tclass\tt0\n{rows}")
+    holds(recordings := read(tmp_path), *logs)
+    assert list(recordings.y) == ["wine", "fig"] * 2
+    holds(read(tmp_path, **recordings.reading, predicting=True), *logs)
+
+
+STAMPS = ["%Y-%m-%d %H:%M:%S,", "%H:%M:%S ", "[%S.25]   ", "%d %b %Y %H:%M:%S,", "%a %b %d %H:%M:%S %Y,"]
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+@pytest.mark.parametrize(
+    "row", ["{0}MQ2 = {1} V  MQ3 = {2}  humidity = {3} %\n", "{0}MQ2: {1}\n{0}MQ3: {2}\n{0}RH: {3}\n"]
+)
+def test_a_time_before_named_values_is_the_clock(log, holds, stamp, row):
+    times = pd.date_range("2025-06-16 14:58:01", periods=12, freq="2s").strftime(stamp)
+    text = "".join(row.format(time, *values[1:]) for time, values in zip(times, log().to_numpy(), strict=True))
+    holds(recordings := read_text(text), log())
+    assert recordings.step_seconds == 2
+
+
+def test_the_spaces_of_a_date_are_no_separator(log, holds):
+    times = pd.date_range("2025-06-16 14:58", periods=12, freq="min").strftime("%a %b %d %H:%M:%S %Y")
+    cells = log(time=None).to_json(orient="records", lines=True).splitlines()
+    holds(read_text(pd.DataFrame({"a": times, "b": cells}).to_csv(header=False, index=False)), log())
+
+
+def test_a_flux_query_whose_names_were_retitled(log, holds):
+    rows = log().melt("time").itertuples()
+    text = "".join(
+        f",_result,{len(row.variable)},2024-03-04T10:00:{row.time:02}Z,{row.value},{row.variable}\n" for row in rows
+    )
+    holds(read_text(f",result,table,Time,Value,Field\n{text}"), log())
+
+
+def test_home_assistant_entities_are_joined_only_within_a_folder(write, log, holds, tmp_path):
+    for seed, folder in enumerate(["fig", "plum"]):
+        for name in ("MQ2", "MQ3", "humidity"):
+            rows = "".join(
+                f"sensor.{name},{value},2024-03-04T10:00:{n:02}Z\n" for n, value in enumerate(log(seed=seed)[name])
+            )
+            write(f"{folder}/{name}.csv", f"entity_id,state,last_changed\n{rows}")
+    holds(read(tmp_path), log(seed=0), log(seed=1))
+
+
+@pytest.mark.parametrize(("place", "byte"), [(176, 77), (176, 14), (145, 8)])
+def test_a_damaged_matlab_file_is_an_error_and_no_crash(write, place, byte):
+    savemat(stream := BytesIO(), {"X": np.ones((20, 3)), "y": "tea"})
+    data = bytearray(stream.getvalue())
+    data[place] = byte
+    with pytest.raises(CirlError, match="damaged"):
+        read(write("a.mat", bytes(data)))
+
+
+def test_recordings_without_a_label_are_counted(write, log, tmp_path):
+    for seed, label in enumerate(["fig", "plum", ""]):
+        write(f"{seed}.csv", log(seed=seed, label=label))
+    recordings = read(tmp_path)
+    assert (len(recordings), as_json(recordings)["recordings"], as_json(recordings)["unlabelled"]) == (2, 3, 1)
+    assert describe(recordings)[0] == "Read 3 recordings of 12 steps, 1 s apart. Of these, 1 had no label."

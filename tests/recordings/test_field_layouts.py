@@ -144,3 +144,25 @@ def test_recordings_without_a_label_are_counted(write, log, tmp_path):
     recordings = read(tmp_path)
     assert (len(recordings), as_json(recordings)["recordings"], as_json(recordings)["unlabelled"]) == (2, 3, 1)
     assert describe(recordings)[0] == "Read 3 recordings of 12 steps, 1 s apart. Of these, 1 had no label."
+
+
+def test_values_may_follow_their_names_with_only_a_space():
+    text = "".join(f"TVOC {n} ppb\teCO2 {400 + n} ppm\nRaw H2 {13900 - n} \tRaw Ethanol 19738\n" for n in range(20))
+    recordings = read_text(f"SGP30 test\n{text}")
+    assert recordings.channels == ("TVOC", "eCO2", "Raw H2", "Raw Ethanol")
+    assert recordings.X[0][:, 3].tolist() == [3, 403, 13897, 19738]
+
+
+def test_units_in_the_cells_tell_the_weather_from_the_gas(log):
+    rows = log().itertuples()
+    recordings = read_text("".join(f"19.7{n % 9} C,985.42 hPa,{rh} %RH,{gas} Ohms\n" for n, _, gas, _, rh in rows))
+    np.testing.assert_allclose(recordings.X[0], [log()["MQ2"]])
+    np.testing.assert_allclose(recordings.confounders.iloc[0, 0], log()["humidity"])
+    assert recordings.confounders.iloc[0, 1][1] == 19.71
+
+
+@pytest.mark.parametrize("naming", ["sensor_type", "metric", "parameter"])
+def test_the_column_that_names_each_value_is_the_one_that_changes(log, holds, naming):
+    long = log().melt("time", var_name=naming).sort_values("time", kind="stable")
+    long.insert(0, "sensor_id", "helmet")
+    holds(read_text(long.to_csv(index=False)), log())

@@ -14,7 +14,7 @@ from cirl.recordings.table import Column, Source
 
 MISSING = r"|-+|\?|\.|[+-]?(?:nan|inf|infinity)|n/?a|n\.a\.|null|none|nil|missing|ovf|#[a-z/0]+[!?]?"
 _NUMBER = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d{3})+)(D\d*)?|D\d+)(e[+-]?\d+)?$"
-_UNITS = f"{UNIT}|m?s|sec"
+_UNITS = f"{UNIT}|m?s|sec|[ *]c"
 
 
 @dataclass(frozen=True)

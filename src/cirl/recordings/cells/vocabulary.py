@@ -65,7 +65,8 @@ _KINDS = (
     ("counter", "n|nr|i|k|num|number|nummer|unnamed[0-9]*|(s|sr|sl|reading|record|entry|data)no|fcnt|msgid|pkt|iter",
      "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
      "|cycle|loop|frame|packet|iteration|sample|scan"),
-    ("status", "", "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
+    ("status", "light|ldr",
+     "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
      "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|door|lid|preheated|marker|event|phase|stage"),
     ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
      "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|sexo|geschlecht|性[别別]|year|week|split|fold|set",
@@ -73,7 +74,8 @@ _KINDS = (
      "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|take|trial|run|file|filename|name"),
     ("derived", "", DERIVED),
     ("sensor", r"(s|ch|a|r|g|x|v|ai|adc|channel|field)[0-9]+", r"mq|tgs|mics|gm|sgp|ccs|ens|pt|qcm|mox|pid|gas|sensor"
-     r"|[tb]?voc|e?co|no|nox|nh|ch|so|lpg|eth|ethanol|alcohol|benzene|methane|ammonia|hcho|resistance|smoke|pm"),
+     r"|[tb]?voc|e?co|no|nox|nh|ch|so|lpg|eth|ethanol|alcohol|benzene|methane|ammonia|hcho|resistance|smoke|pm"
+     r"|h 2|o 3"),
 )  # fmt: skip
 _PATTERNS = [(kind, re.compile(whole), re.compile(rf"\b({part})\b") if part else None) for kind, whole, part in _KINDS]
 

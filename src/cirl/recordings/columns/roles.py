@@ -7,8 +7,9 @@ from cirl.errors import CirlError
 from cirl.recordings.cells.names import find, key, no_such_column, select, words_of
 from cirl.recordings.cells.vocabulary import AMBIENT, DERIVED, TAKE_COLUMNS
 from cirl.recordings.columns.boundaries import check_for_interleaving, numbers_recordings, rows_are_recordings
-from cirl.recordings.columns.labels import find_label, is_quantity, label_from_file_names
+from cirl.recordings.columns.labels import find_label, is_quantity
 from cirl.recordings.columns.logs import Logs
+from cirl.recordings.columns.path_labels import label_from_file_names
 from cirl.recordings.columns.sensors import choose_sensors
 from cirl.recordings.columns.time_column import TimeColumns
 from cirl.recordings.notes import Notes

@@ -1,5 +1,6 @@
 """Tables with a row for each sensor at each moment: `time, sensor, value`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,22 +12,22 @@ from cirl.recordings.cells.names import bare, distinct, tidy
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.table import Column, Table
 
-_NAMING = ("sensor", "sensorname", "sensorid", "channel", "variable", "parameter", "field", "name")
+_NAMING = re.compile("(sensor|channel|variable|parameter|field|metric|pollutant|value)(name|id|type)?|name|topic|key")
 _VALUES = ("value", "val", "reading", "response")
 
 
 def pivoted(table: Table) -> Table:
     """The same table with a column a sensor. Any other table is returned as it is."""
-    naming = next((name for name in table.columns if bare(name) in _NAMING), None)
     values = next((name for name in table.columns if bare(name) in _VALUES), None)
-    if naming is None or values is None:
+    changes = {
+        name: np.count_nonzero(np.diff(column.words()[0])[np.diff(table.owner) == 0])
+        for name, column in table.columns.items()
+        if values not in (None, name) and _NAMING.fullmatch(bare(name))
+    }
+    if values is None or not any(changes.values()):
         return table
+    naming = max(changes, key=changes.__getitem__)
     sensor, names = table.columns[naming].words()
-    if (
-        len(names) < 2
-        or np.bincount(table.owner, sensor != sensor[np.searchsorted(table.owner, table.owner)]).max() == 0
-    ):
-        return table
     limits.check_width(table.sources[0].name, len(names))
     others = [name for name in table.columns if name not in (naming, values)]
     keys = {name: table.columns[name].words()[0] for name in others if kind_of(name) in ("recording", "label", "date")}

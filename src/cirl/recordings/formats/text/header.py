@@ -17,6 +17,7 @@ from cirl.recordings.table import unnamed
 
 _VALUE = re.compile(rf"[-+\N{{MINUS SIGN}}]?[.,]?\d[\d\s.,:/'+\-etz]*(?:{UNIT}|[ap]m|m?s|sec)?|\{{.*\}}", re.IGNORECASE)
 _QUANTITY = re.compile(rf"[\d.]+ ?(?:{UNIT})", re.IGNORECASE)
+_WEATHER_UNIT = re.compile(r"(?i)-?[\d.]+ ?(% ?rh|[hk]pa|mbar|°[cf]|\*c|(?<= )c)")
 _BLANK = re.compile(MISSING, re.IGNORECASE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[mμu]?s|sec|min|[cfk]|-|a\.?u\.?")
 # What a board prints as it starts, which may happen to have as many words as the rows have cells.
@@ -134,11 +135,17 @@ def _metadata(above: list[tuple[re.Match[str], list[str]]], columns: Sequence[st
 
 def _without_header(columns: list[tuple[str, ...]], separator: str) -> Header:
     """Columns go by position, unless each value follows its name, as in `MQ2,301,MQ3,1500`."""
-    names, tags = list(map(unnamed, range(len(columns)))), columns[::2]
+    names, tags = [_by_unit(unnamed(at), column[-1]) for at, column in enumerate(columns)], columns[::2]
     tagged = len(columns) > 2 and len(columns) % 2 == 0 and all(len(set(tag)) == 1 and _is_word(tag[0]) for tag in tags)
     if tagged:
         names[1::2] = [tidy(tag[0][:200]) for tag in tags]
     return Header("", tuple(distinct(names)), separator, headed=tagged)
+
+
+def _by_unit(name: str, cell: str) -> str:
+    """A cell such as `39.04 %RH` shows that its column is no gas sensor."""
+    unit = _WEATHER_UNIT.fullmatch(cell)
+    return f"{name} ({'°C' if unit[1].upper() in ('C', '*C') else unit[1]})" if unit else name
 
 
 def _header_among(

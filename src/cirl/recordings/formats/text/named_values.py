@@ -8,8 +8,9 @@ from cirl.recordings.cells.names import UNIT
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.formats.text.dialect import as_text, line_kind, sample_lines
 
-_NAME, _VALUE = r"[^\W\d][\w .()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
+_NAME, _VALUE = r"[^\W\d][\w ./()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
+_SPACED_PAIR = re.compile(rf"({_NAME}) (-?\d[\d.]*)(?: ?(?:{UNIT}))?", re.IGNORECASE)  # `TVOC 12 ppb`
 # What may stand before the values, with no name: a date and time, a time of day or a number.
 _STAMP = re.compile(
     rf"\W{{0,2}}?({WORDED_STAMP}|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d[\d:.]*Z?|\d+:\d\d[\d:.]*|\d[\d.]*)"
@@ -19,7 +20,7 @@ _STAMP = re.compile(
 
 def named_values_as_rows(text: str) -> str | None:
     """The log as a table that `CELL` separates. None for any other text."""
-    if ":" not in text[:20000] and "=" not in text[:20000]:
+    if not any(sign in text[:20000] for sign in (":", "=", " pp")):
         return None
     lines = [(line, _pairs(line)) for line in sample_lines(text)]
     counts = Counter(name for _, pairs in lines for name in pairs)
@@ -30,9 +31,8 @@ def named_values_as_rows(text: str) -> str | None:
     if not names or (len(plain) > 2 and named <= sum(plain)):
         return None
     names.sort(key=text.find)
-    stamped = 2 * sum(bool(_STAMP.match(line)) for line, pairs in lines if pairs) > sum(
-        bool(pairs) for _, pairs in lines
-    )
+    stamps = [bool(_STAMP.match(line)) for line, pairs in lines if pairs]
+    stamped = 2 * sum(stamps) > len(stamps)
     rows: list[list[str]] = [[""] * stamped + names]
     row: dict[str, str] = {}
     stamp = ""
@@ -52,4 +52,8 @@ def named_values_as_rows(text: str) -> str | None:
 def _pairs(line: str) -> dict[str, str]:
     # In a table's row, a colon belongs to a time or to JSON, and most numbers have no name.
     line = line[stamp.end() if (stamp := _STAMP.match(line[:200])) else 0 : 10000].replace("\xa0", " ")
-    return {} if re.search(r"\d", _PAIR.sub("", line)) else dict(_PAIR.findall(line))
+    if not re.search(r"\d", _PAIR.sub("", line)):
+        return dict(_PAIR.findall(line))
+    spaced = [_SPACED_PAIR.fullmatch(part.strip()) for part in line.strip().split("\t")]
+    pairs = {pair[1]: pair[2] for pair in spaced if pair and kind_of(pair[1]) in ("sensor", "humidity", "temperature")}
+    return pairs if len(pairs) == len(spaced) else {}

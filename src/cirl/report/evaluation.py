@@ -44,8 +44,12 @@ def write_report(evaluation: "Evaluation", folder: str | os.PathLike[str]) -> Pa
 
     Examples
     --------
-    >>> cirl.write_report(cirl.evaluate(recordings), "study")  # doctest: +SKIP
-    PosixPath('study/report.html')
+    >>> import cirl, tempfile
+    >>> from cirl.simulation import simulate
+    >>> evaluation = cirl.evaluate(simulate("ketosis", n=8), folds=2)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cirl.write_report(evaluation, folder).name
+    'report.html'
     """
     results, plots = evaluation.results, evaluation.plot_data
     with drawing.style():

@@ -166,3 +166,12 @@ def test_the_column_that_names_each_value_is_the_one_that_changes(log, holds, na
     long = log().melt("time", var_name=naming).sort_values("time", kind="stable")
     long.insert(0, "sensor_id", "helmet")
     holds(read_text(long.to_csv(index=False)), log())
+
+
+def test_new_files_to_be_scored_bring_their_own_manifest(write, log, tmp_path):
+    for folder, kinds in (("old", ["fig", "wine"]), ("new", ["wine", "fig"])):
+        write(f"{folder}/metadata.csv", pd.DataFrame({"file": ["1.csv", "2.csv"], "class": kinds}))
+        for number in (1, 2):
+            write(f"{folder}/{number}.csv", log(seed=number))
+    reading = read(tmp_path / "old").reading | {"manifest": None}
+    assert list(read(tmp_path / "new", **reading, predicting=True, labelled=True).y) == ["wine", "fig"]

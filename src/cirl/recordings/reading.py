@@ -175,19 +175,19 @@ def _logs(
     tables: list[Table], scans: Scans | None, settings: ReadingSettings, notes: Notes, predicting: bool
 ) -> tuple[Logs, ReadingSettings]:
     """The tables as one, with the columns from outside them; and the settings with those that the files imply."""
-    joined = None
+    joined, needs_labels = None, settings.labelled or not predicting
     if scans:
         logs = Logs(scans.tables, settings.model_copy(update={"columns": None}), notes, predicting)
     else:
         tables = with_one_hot_label(with_listed_labels(tables, settings, notes), settings, notes)
-        if settings.manifest is None and not predicting:
+        if settings.manifest is None and needs_labels:
             tables, manifest = manifest_of_ids(tables, notes)
             settings = settings.model_copy(update={"manifest": manifest})
         joined = joined_by_id(tables, settings.manifest) if settings.manifest else None
         logs = Logs(with_blocks_parted(joined or tables, settings, notes), settings, notes, predicting)
     if unset := {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}:
         settings = ReadingSettings.of(dict(settings) | unset)
-    if settings.manifest is None and not predicting:
+    if settings.manifest is None and needs_labels:
         settings = settings.model_copy(update={"manifest": manifest_among(logs, notes)})
     add_file_metadata(logs, settings.model_copy(update={"manifest": None}) if joined else settings, notes, predicting)
     return logs, settings

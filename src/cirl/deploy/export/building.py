@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cirl.deploy.export.graph import BOOL, ELEMENTWISE, FLOAT, INT, VIEWS, Node, UnsupportedError, value_of
+from cirl.deploy.export.graph import BOOL, ELEMENTWISE, FLOAT, INT, VIEWS, Node, UnsupportedError, resized, value_of
 
 _ANY = (-np.inf, np.inf)
 _INT_RANGE = np.iinfo(INT)
@@ -64,18 +64,20 @@ class Builder:
         positions = tuple(positions)
         if positions == tuple(range(x.shape[axis])):
             return x
-        return self.node("take", _resized(x.shape, axis, len(positions)), [x], (axis, positions))
+        if x.op == "take" and x.detail[0] == axis:
+            return self.take(x.inputs[0], axis, [x.detail[1][each] for each in positions])
+        return self.node("take", resized(x.shape, axis, len(positions)), [x], (axis, positions))
 
     def concat(self, parts: Iterable[Node], axis: int) -> Node:
         parts = [part for part in parts if part.size]
-        shape = _resized(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
+        shape = resized(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
         return parts[0] if len(parts) == 1 else self.node("concat", shape, parts, axis)
 
     def reduce(self, op: str, x: Node, axis: int) -> Node:
         """The axis stays, with a length of 1."""
         if x.shape[axis] == 1:
             return self.constant(np.zeros(x.shape, INT)) if op == "argmax" else x
-        return self.node(op, _resized(x.shape, axis, 1), [x], axis)
+        return self.node(op, resized(x.shape, axis, 1), [x], axis)
 
     def _known(self, op: str, nodes: list[Node]) -> Node | None:
         """The result, if constants or bounds alone decide it."""
@@ -110,8 +112,12 @@ def _bounds(node: Node) -> tuple[float, float]:
         return 0, 1
     if op in VIEWS or op in ("least", "greatest", "sort"):
         ends = list(x.bounds)
+    elif op == "where" and (limit := _size_limit(node)) is not None:
+        ends = [-limit, limit]
     elif op in ("concat", "where"):
-        ends = [end for each in node.inputs[op == "where" :] for end in each.bounds]
+        ends = [end for each in node.inputs[op == "where" :] if not _is_nan(each) for end in each.bounds] or list(_ANY)
+    elif op == "abs":
+        ends = [0, max(map(abs, x.bounds))]
     elif op == "argmax":
         ends = [0, x.shape[node.detail] - 1]
     elif op in ("int", "floor"):
@@ -127,12 +133,19 @@ def _bounds(node: Node) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
+def _size_limit(where: Node) -> float | None:
+    """The limit, in `where(abs(x) > limit, nan, x)`."""
+    test, blank, x = where.inputs
+    limited = test.op == "gt" and test.inputs[0].op == "abs" and test.inputs[0].inputs[0] is x and _is_nan(blank)
+    return abs(test.inputs[1].bounds[1]) if limited and test.inputs[1].op == "constant" else None
+
+
+def _is_nan(node: Node) -> bool:
+    return node.op == "constant" and bool(np.isnan(node.detail).all())
+
+
 def _may_be_missing(node: Node) -> bool:
     test = node.inputs[0]
     if node.op == "where" and test.op == "isnan" and test.inputs[0] is node.inputs[2]:
         return node.inputs[1].missing
     return node.dtype == FLOAT and any(each.missing for each in node.inputs)
-
-
-def _resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:
-    return (*shape[:axis], length, *shape[axis + 1 :])

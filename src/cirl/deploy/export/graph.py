@@ -116,3 +116,7 @@ def as_range(positions: tuple[int, ...]) -> range | None:
     step = positions[1] - positions[0] if len(positions) > 1 else 1
     evenly = range(positions[0], positions[-1] + 1, max(step, 1))
     return evenly if tuple(evenly) == positions else None
+
+
+def resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:
+    return (*shape[:axis], length, *shape[axis + 1 :])

@@ -70,9 +70,9 @@ class TracedModel:
 
     @cached_property
     def outputs(self) -> dict[str, Node]:
-        def verdict(*inputs: Array) -> Any:
+        def verdict(raw: Array, *others: Array) -> Any:
             # The library, too, takes an infinite value for a missing one. Infinity times 0 is NaN.
-            found = self.model.pipeline_.verdict(*(each + 0.0 * each for each in inputs))
+            found = self.model.pipeline_.verdict(raw, *(each + 0.0 * each for each in others))
             return found._replace(faults=found.faults > 0)
 
         return {name: node for name, node in trace(verdict, self.inputs)._asdict().items() if node is not None}

@@ -53,9 +53,9 @@ class OnsetAligner(Part):
 
     def onsets(self, raw: Array) -> Array:
         xp = raw.__array_namespace__()
-        values, present = split_missing(raw)
-        ambient = present_mean(values[:, :, : self.lead], present[:, :, : self.lead], 2)
-        weight = self.relative / xp.where(ambient == 0, np.inf, xp.abs(ambient)) + self.absolute
-        response = xp.sum(xp.abs(values - ambient) * present * weight, axis=1)
+        ambient = present_mean(*split_missing(raw[:, :, : self.lead]), 2)
+        size, change = xp.abs(ambient), xp.abs(raw - ambient)
+        weight = self.relative * (size > 0) / xp.maximum(size, 1e-30) + self.absolute
+        response = xp.sum(xp.where(xp.isnan(change), 0.0, change) * weight, axis=1)
         lasting = xp.minimum(response[:, :-1], response[:, 1:])  # one spike is no exposure
         return xp.argmax(xp.astype(lasting >= _RISEN * xp.max(lasting, axis=1, keepdims=True), raw.dtype), axis=1)

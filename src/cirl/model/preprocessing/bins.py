@@ -53,12 +53,12 @@ class Imputer(Part):
 
     def __call__(self, bins: Array, present: Array) -> Array:
         xp = bins.__array_namespace__()
-        deviation, shown = bins - self.mean * present, self.course * present
-        level, middle = present_mean(deviation, present, 2), present_mean(shown, present, 2)
-        swing = shown - middle * present
+        deviation = bins - self.mean * present
+        level, course = present_mean(deviation, present, 2), self.course - present_mean(self.course * present, present, 2)
+        swing = course * present
         # The constant holds the amplitude back where little of the course is shown.
         size = xp.sum(deviation * swing, axis=2, keepdims=True) / (xp.sum(swing * swing, axis=2, keepdims=True) + 0.01)
-        return bins + (1.0 - present) * (self.mean + level + size * (self.course - middle))
+        return bins + (1.0 - present) * (self.mean + level + size * course)
 
     def of_all(self, bins: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Any number of recordings, in little memory."""

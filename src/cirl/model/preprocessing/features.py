@@ -64,8 +64,8 @@ class Summariser(Part):
         xp, (_, channels, length) = bins.__array_namespace__(), bins.shape
         rows = xp.reshape(bins, (-1, length))
         slope, projections = differences(rows), rows @ self.courses
-        windows, mean = _means(rows, _WINDOWS), xp.mean(rows, axis=1, keepdims=True)
-        deviation = xp.sqrt(xp.mean((rows - mean) ** 2, axis=1, keepdims=True) + 1e-6)
+        windows, mean = _means(rows, _WINDOWS), xp.mean(bins, axis=2, keepdims=True)
+        deviation = xp.sqrt(xp.mean((bins - mean) ** 2, axis=2, keepdims=True) + 1e-6)
         by_channel = xp.reshape(windows, (-1, channels, windows.shape[1]))
         thirds = xp.reshape(_means(rows, 3), (-1, channels, min(3, length)))
         one, other = thirds[:, self.pairs[0]], thirds[:, self.pairs[1]]
@@ -80,7 +80,7 @@ class Summariser(Part):
             "ratios": one * self.spread[self.pairs[0]] - other * self.spread[self.pairs[1]],
             "differences": one - other,
             "products": one * other,  # humidity changes a sensor's gain as well as its level
-            "profile": xp.concat([(windows - mean) / deviation, deviation], axis=1),
+            "profile": xp.concat([(by_channel - mean) / deviation, deviation], axis=2),
         }
         linear = {
             "linear windows": windows,

@@ -1,16 +1,24 @@
-"""A graph to ONNX. Every array that depends on the input gains a leading batch axis."""
+"""A graph to ONNX. Every array that depends on the input gains a leading batch axis.
 
-from collections import Counter
-from collections.abc import Sequence
+An array keeps the shape in which it was computed until an operation needs another, so most reshapes are never written.
+Where ONNX has two forms that give the same values, the one that onnxruntime runs faster is taken.
+"""
+
+from collections import defaultdict
+from math import prod
 from typing import Any
 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, Node, as_range, in_order, value_of
+from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, INT, Node, as_range, in_order, resized, value_of
+from cirl.deploy.export.onnx.emitting import Emitter, Tensor
 
 _OPSET, _IR_VERSION = 17, 8  # of 2022, so that older runtimes open the file
 _WIDEST_SELECTION = 64  # columns; past this, a product costs more than picking values one by one
+_NARROW = 16  # columns; onnxruntime pads a narrower matrix to this width
+_LARGE = 1024  # values; from here on, passes over memory cost more than calls do
+_LOWEST = float(np.finfo(FLOAT).min)
 _REDUCTIONS = {"least": "ReduceMin", "greatest": "ReduceMax"}
 
 
@@ -19,7 +27,7 @@ def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> 
     first = next(iter(inputs))
     writer = _Writer(first, in_order(outputs.values()))
     for name, node in outputs.items():
-        writer.emit("Identity", writer.reshaped(writer.batched(node), node.shape[1:]), output=name)
+        writer.emit("Identity", writer.shaped(node, node.shape[1:]), output=name)
     needed, names = list[Any](), set(outputs)
     for each in reversed(writer.nodes):  # a quicker form leaves some of the plain one unused
         if each.output[0] in names:
@@ -40,43 +48,75 @@ def _declared(name: str, dtype: np.dtype, shape: tuple[int, ...], optional: bool
     return helper.make_value_info(name, helper.make_optional_type_proto(tensor) if optional else tensor)
 
 
-class _Writer:
+class _Writer(Emitter):
     def __init__(self, first_input: str, nodes: list[Node]) -> None:
-        self.nodes: list[Any] = []
-        self.constants: dict[tuple[Any, ...], TensorProto] = {}
+        super().__init__()
         self._input = first_input
-        self._names: dict[Node, str] = {}
-        self._emitted: dict[tuple[Any, ...], str] = {}
-        self._sorted_counts = Counter[Node]()
-        """How many of a sorted array's least values are ever taken."""
+        self._tensors: dict[Node, Tensor] = {}
+        self._ranks = defaultdict[Node, set[int]](set)
+        """Which places of a sorted array are ever taken."""
         for node in nodes:
-            if node.op == "take" and node.inputs[0].op == "sort":
-                self._sorted_counts |= Counter({node.inputs[0]: max(node.detail[1]) + 1})
+            if node.op == "take" and node.inputs[0].op == "sort" and node.detail[0] == node.inputs[0].detail:
+                self._ranks[node.inputs[0]].update(node.detail[1])
         for node in nodes:
             if value_of(node) is None:
-                self._names[node] = self._written(node)
+                self._tensors[node] = self._written(node)
 
-    def emit(self, op: str, *inputs: str, output: str | None = None, **attributes: Any) -> str:
-        key = (op, inputs, output, repr(attributes))
-        if key not in self._emitted:
-            name = self._emitted[key] = output or f"v{len(self.nodes)}"
-            self.nodes.append(helper.make_node(op, inputs, [name, f"{name}_order"][: 1 + (op == "TopK")], **attributes))
-        return self._emitted[key]
+    def shaped(self, node: Node, shape: tuple[int, ...]) -> str:
+        return self.reshaped(self._tensor(node), shape)
 
-    def reshaped(self, name: str, shape: Sequence[int]) -> str:
-        return self.emit("Reshape", name, self._integers(-1, *shape))
-
-    def batched(self, node: Node) -> str:
+    def _tensor(self, node: Node) -> Tensor:
         """A constant is repeated for each recording."""
-        if node in self._names:
-            return self._names[node]
-        return self._for_each_recording(self._operand(node.inputs[0] if node.inputs else node), node.shape)
+        if node in self._tensors:
+            return self._tensors[node]
+        value = (node.inputs[0] if node.inputs else node).detail
+        return self._for_each_recording(self.constant(value), node.shape)
 
-    def _for_each_recording(self, name: str, shape: tuple[int, ...]) -> str:
+    def _for_each_recording(self, name: str, shape: tuple[int, ...]) -> Tensor:
         batch = self.emit("Shape", self._input, end=1)
-        return self.emit("Expand", name, self.emit("Concat", batch, self._integers(*shape), axis=0))
+        return Tensor(self.emit("Expand", name, self.emit("Concat", batch, self.integers(*shape), axis=0)), shape)
 
-    def _optional(self, node: Node) -> str:
+    def _written(self, node: Node) -> Tensor:
+        if node.op == "input":
+            return Tensor(self._input, node.shape[1:]) if node.detail == self._input else self._optional(node)
+        if node.op in ELEMENTWISE:
+            return self._scaled_sum(node) or self._elementwise(node)
+        x = node.inputs[0]
+        match node.op:
+            case "reshape":
+                return self._tensor(x)
+            case "expand":
+                return Tensor(self.emit("Expand", self.shaped(x, x.shape), self.integers(1, *node.shape)), node.shape)
+            case "transpose":
+                axes = [0, *(axis + 1 for axis in node.detail)]
+                return Tensor(self.emit("Transpose", self.shaped(x, x.shape), perm=axes), node.shape)
+            case "concat":
+                shape, axis = self._along(x, node.detail)
+                parts = [self.shaped(each, resized(shape, axis, each.shape[node.detail])) for each in node.inputs]
+                return Tensor(self.emit("Concat", *parts, axis=axis + 1), resized(shape, axis, node.shape[node.detail]))
+            case "matmul":
+                return self._product(*node.inputs)
+            case "lookup":
+                return self._looked_up(*node.inputs)
+        along = node.detail[0] if node.op == "take" else node.detail
+        shape, axis = self._along(x, along)
+        if node.op in _REDUCTIONS and not node.missing and len(shape) > 2:
+            extreme = self.emit(_REDUCTIONS[node.op], self.shaped(x, shape), axes=[axis + 1], keepdims=0)
+            return Tensor(extreme, shape[:axis] + shape[axis + 1 :])
+        name = (self._taken if node.op == "take" else self._reduced)(node, shape, axis + 1)
+        return Tensor(name, resized(shape, axis, node.shape[along]))
+
+    def _along(self, x: Node, axis: int) -> tuple[tuple[int, ...], int]:
+        """A shape for `x` that has this axis, and its place there. If it can be, that is the shape that `x` has."""
+        shape, outer, length = self._tensor(x).shape, prod(x.shape[:axis]), x.shape[axis]
+        for place in range(len(shape)):
+            # A last axis of 1 would have the values visited one by one.
+            if (prod(shape[:place]), shape[place]) == (outer, length) and shape[place + 1 :][-1:] != (1,):
+                return shape, place
+        before = _squeezed(x.shape[:axis])
+        return (*before, length, *_squeezed(x.shape[axis + 1 :])), len(before)
+
+    def _optional(self, node: Node) -> Tensor:
         def branch(op: str, *inputs: str, **attributes: Any) -> Any:
             name = f"{node.detail}_{op}"
             result = helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, *node.shape[1:]])
@@ -88,108 +128,129 @@ class _Writer:
             then_branch=branch("OptionalGetElement", node.detail),
             else_branch=branch("Constant", value=numpy_helper.from_array(np.full(node.shape, np.nan, FLOAT))),
         )
-        return self._for_each_recording(self.reshaped(given, node.shape), node.shape)
+        return self._for_each_recording(given, node.shape[1:])
 
-    def _written(self, node: Node) -> str:
-        if node.op == "input":
-            return self.reshaped(self._input, node.shape) if node.detail == self._input else self._optional(node)
-        if quicker := self._quicker(node):
-            return quicker
-        if node.op in ELEMENTWISE:
-            attributes: dict[str, Any] = (
-                {"to": helper.np_dtype_to_tensor_dtype(node.dtype)} if node.op in ("float", "int") else {}
-            )
-            return self.emit(ELEMENTWISE[node.op].onnx, *map(self._operand, node.inputs), **attributes)
-        if node.op == "concat":
-            return self.emit("Concat", *map(self.batched, node.inputs), axis=node.detail + 1)
-        if node.op == "matmul":
-            left, right = node.inputs
-            return self.emit(
-                "MatMul", self.batched(left), self.batched(right) if right.inputs else self._operand(right)
-            )
-        if node.op == "lookup":
-            return self._looked_up(*node.inputs)
-        x = self.batched(node.inputs[0])
+    def _scaled_sum(self, node: Node) -> Tensor | None:
+        """A sum that is multiplied or divided by a number, as one operation."""
+        if node.op not in ("mul", "div") or node.dtype != FLOAT or not (number := _scalar(node.inputs[1])):
+            return None
+        total = node.inputs[0].inputs[0] if node.inputs[0].op == "reshape" else node.inputs[0]
+        if total.op != "sum":
+            return None
+        shape, axis = self._along(total.inputs[0], total.detail)
+        x, result = self.shaped(total.inputs[0], shape), resized(shape, axis, 1)
+        if axis == len(shape) - 2:
+            weights = np.full((1, shape[axis]), number if node.op == "mul" else 1 / number, FLOAT)
+            return Tensor(self.emit("MatMul", self.constant(weights), x), result)
+        if node.op == "div" and number == shape[axis]:
+            return Tensor(self.emit("ReduceMean", x, axes=[axis + 1]), result)
+        return None
+
+    def _elementwise(self, node: Node) -> Tensor:
+        x, last = node.inputs[0], node.inputs[-1]
+        unbroadcast = all(each.size == node.size or _scalar(each) is not None for each in node.inputs)
+        computed = next(each for each in node.inputs if each.op != "constant")
+        shape = self._tensor(computed).shape
+        if not unbroadcast or (node.size >= _LARGE and shape[-1] == 1):
+            shape = _squeezed(node.shape)
+
+        def number(value: Any) -> str:
+            # Of a lower rank, it would make onnxruntime broadcast one value at a time where the last axis is short.
+            return self.constant(np.reshape(value, (1,) * (len(shape) + 1)))
+
+        def operand(each: Node) -> str:
+            own = shape if each.size == node.size else _squeezed(each.shape, node.shape)
+            if each.op == "constant":
+                return self.constant(each.detail.reshape(1, *own)) if each.size > 1 else number(each.detail)
+            return self.shaped(each, own)
+
+        fills = node.op == "where" and x.op == "isnan" and x.inputs[0] is last and last.bounds[0] > _LOWEST
+        if fills and not node.inputs[1].missing and np.isfinite(node.inputs[1].bounds).all():
+            name = self.emit("ThresholdedRelu", operand(last), alpha=_LOWEST)  # NaN passes no threshold
+            if _scalar(node.inputs[1]) != 0:
+                name = self.emit("Add", name, self.emit("Mul", self.cast(operand(x), FLOAT), operand(node.inputs[1])))
+        elif node.op == "not" and x.op == "isnan" and x.inputs[0].bounds[0] > _LOWEST:
+            name = self.emit("Greater", operand(x.inputs[0]), number(np.float32(_LOWEST)))
+        elif node.op == "where" and x.size < node.size and np.isnan(_scalar(last) or 0):
+            blanks = self.emit("Where", operand(x), self.number(0), self.number(np.nan))
+            name = self.emit("Add", operand(node.inputs[1]), blanks)
+        elif not node.missing and (high := _limit(node, "min")) and (low := _limit(high[0], "max")):
+            name = self.emit("Clip", operand(low[0]), self.number(low[1]), self.number(high[1]))
+        elif node.op in ("float", "int"):
+            name = self.cast(operand(x), node.dtype)
+        else:
+            name = self.emit(ELEMENTWISE[node.op].onnx, *map(operand, node.inputs))
+        return Tensor(name, shape)
+
+    def _product(self, left: Node, right: Node) -> Tensor:
+        (height, inner), width, matrix = left.shape, right.shape[1], value_of(right)
+        if matrix is None:
+            product = self.emit("MatMul", self.shaped(left, left.shape), self.shaped(right, right.shape))
+            return Tensor(product, (height, width))
+        if height == 1 and width < _NARROW and inner >= _LARGE:
+            product = self.emit("Gemm", self.constant(matrix.T), self.shaped(left, (inner,)), transB=1)
+            return Tensor(self.emit("Transpose", product, perm=[1, 0]), (width,))
+        shape, axis = self._along(left, 1)
+        shape = shape if axis == len(shape) - 1 else left.shape
+        return Tensor(self.emit("MatMul", self.shaped(left, shape), self.constant(matrix)), (*shape[:-1], width))
+
+    def _looked_up(self, x: Node, positions: Node) -> Tensor:
+        if (table := value_of(x)) is not None:
+            index = self._tensor(positions)
+            return Tensor(self.emit("Gather", self.constant(table.ravel()), index.name), index.shape)
+        values = self.shaped(x, (x.size,))
+        if (fixed := value_of(positions)) is not None:
+            return Tensor(self.emit("Gather", values, self.constant(fixed), axis=1), fixed.shape)
+        flat = (positions.size,)
+        return Tensor(self.emit("GatherElements", values, self.shaped(positions, flat), axis=1), flat)
+
+    def _taken(self, node: Node, shape: tuple[int, ...], axis: int) -> str:
+        x, (along, positions) = node.inputs[0], node.detail
+        if x.op == "sort" and x.detail == along:
+            count = self.integers(max(self._ranks[x]) + 1)
+            least = self.emit("TopK", self.shaped(x.inputs[0], shape), count, axis=axis, largest=0)
+            return self.emit("Gather", least, self.integers(*positions), axis=axis)
+        name = self.shaped(x, shape)
+        if len(positions) > 1 and (span := as_range(positions)):
+            return self.emit("Slice", name, *map(self.integers, (span.start, span.stop, axis, span.step)))
+        selects = axis == len(shape) > 1 and len(positions) > 1 and shape[-1] <= _WIDEST_SELECTION
+        if selects and node.dtype == FLOAT and not x.missing:  # a product would spread a NaN
+            return self.emit("MatMul", name, self.constant(np.eye(shape[-1], dtype=FLOAT)[:, positions]))
+        return self.emit("Gather", name, self.integers(*positions), axis=axis)
+
+    def _reduced(self, node: Node, shape: tuple[int, ...], axis: int) -> str:
+        x = self.shaped(node.inputs[0], shape)
         match node.op:
-            case "reshape":
-                return self.reshaped(x, node.shape)
-            case "expand":
-                return self.emit("Expand", x, self._integers(1, *node.shape))
-            case "transpose":
-                return self.emit("Transpose", x, perm=[0, *(axis + 1 for axis in node.detail)])
-            case "take":
-                axis, positions = node.detail
-                if span := as_range(positions):
-                    return self.emit("Slice", x, *map(self._integers, (span.start, span.stop, axis + 1, span.step)))
-                return self.emit("Gather", x, self._integers(*positions), axis=axis + 1)
             case "sort":
-                return self.emit("TopK", x, self._integers(node.shape[node.detail]), axis=node.detail + 1, largest=0)
+                return self.emit("TopK", x, self.integers(shape[axis - 1]), axis=axis, largest=0)
             case "argmax":
-                return self.emit("Cast", self.emit("ArgMax", x, axis=node.detail + 1), to=TensorProto.INT32)
+                return self.cast(self.emit("ArgMax", x, axis=axis), INT)
             case "cumsum":
-                return self.emit("CumSum", x, self._constant(np.array(node.detail + 1)))
+                return self.emit("CumSum", x, self.constant(np.array(axis)))
+            case "sum" if node.dtype == FLOAT and axis == len(shape) - 1:
+                return self.emit("MatMul", self.constant(np.ones((1, shape[-2]), FLOAT)), x)
             case "sum":
-                return self.emit("ReduceSum", x, self._integers(node.detail + 1))
-        extreme = self.emit(_REDUCTIONS[node.op], x, axes=[node.detail + 1])
+                return self.emit("ReduceSum", x, self.integers(axis))
+        extreme = self.emit(_REDUCTIONS[node.op], x, axes=[axis])
         if not node.missing:
             return extreme
         # Runtimes differ on whether NaN is the extreme of an array that holds one. In NumPy it is.
-        missing = self.emit("Cast", self.emit("IsNaN", x), to=TensorProto.FLOAT)
-        whole = self.emit("Equal", self.emit("ReduceSum", missing, self._integers(node.detail + 1)), self._number(0))
-        return self.emit("Where", whole, extreme, self._number(np.nan))
+        missing = self.emit("ReduceSum", self.cast(self.emit("IsNaN", x), FLOAT), self.integers(axis))
+        return self.emit("Where", self.emit("Equal", missing, self.number(0)), extreme, self.number(np.nan))
 
-    def _quicker(self, node: Node) -> str | None:
-        """Forms that give the same values, and that onnxruntime runs two to eight times as fast as the plain ones."""
-        x, last = node.inputs[0], len(node.shape) - 1
-        if node.dtype != FLOAT:
-            return None
-        if node.op == "where" and x.size < node.size and np.isnan(_scalar(node.inputs[2]) or 0):
-            blanks = self.emit("Where", self._operand(x), self._number(0), self._number(np.nan))
-            return self.emit("Add", self._operand(node.inputs[1]), blanks)
-        if node.op == "sum" and node.detail == last - 1:
-            return self.emit("MatMul", self._constant(np.ones((1, x.shape[-2]), FLOAT)), self.batched(x))
-        if x.missing or node.missing:  # the forms below would spread a NaN, or lose it
-            return None
-        if node.op == "min" and (high := _limit(node)) and high[0].op == "max" and (low := _limit(high[0])):
-            return self.emit("Clip", self.batched(low[0]), self._number(low[1]), self._number(high[1]))
-        if node.op != "take" or node.detail[0] != last:
-            return None
-        positions = node.detail[1]
-        if x.op == "sort" and x.detail == last and (count := self._sorted_counts[x]) < x.shape[-1]:
-            least = self.emit("TopK", self.batched(x.inputs[0]), self._integers(count), axis=-1, largest=0)
-            return self.emit("Gather", least, self._integers(*positions), axis=-1)
-        if not as_range(positions) and x.shape[-1] <= _WIDEST_SELECTION and x.size > x.shape[-1]:
-            return self.emit("MatMul", self.batched(x), self._constant(np.eye(x.shape[-1], dtype=FLOAT)[:, positions]))
-        return None
 
-    def _looked_up(self, x: Node, positions: Node) -> str:
-        if (table := value_of(x)) is not None:
-            return self.emit("Gather", self._constant(table.ravel()), self.batched(positions))
-        values = self.reshaped(self.batched(x), [x.size])
-        if (fixed := value_of(positions)) is not None:
-            return self.emit("Gather", values, self._constant(fixed), axis=1)
-        found = self.emit("GatherElements", values, self.reshaped(self.batched(positions), [positions.size]), axis=1)
-        return self.reshaped(found, positions.shape)
-
-    def _operand(self, node: Node) -> str:
-        return self._constant(node.detail) if node.op == "constant" else self.batched(node)
-
-    def _integers(self, *values: int) -> str:
-        return self._constant(np.array(values, np.int64))
-
-    def _number(self, value: float) -> str:
-        return self._constant(np.array(value, np.float32))
-
-    def _constant(self, value: np.ndarray) -> str:
-        key = (value.shape, value.dtype, value.tobytes())
-        return self.constants.setdefault(key, numpy_helper.from_array(value, f"c{len(self.constants)}")).name
+def _squeezed(shape: tuple[int, ...], like: tuple[int, ...] | None = None) -> tuple[int, ...]:
+    """Without the axes that have a length of 1, or that have it in `like`."""
+    return tuple(length for length, other in zip(shape, like or shape, strict=True) if other > 1)
 
 
 def _scalar(node: Node) -> float | None:
     return float(node.detail.item()) if node.op == "constant" and node.size == 1 else None
 
 
-def _limit(node: Node) -> tuple[Node, float] | None:
-    """The array and the number, for the `min` or `max` of one of each."""
+def _limit(node: Node, op: str) -> tuple[Node, float] | None:
+    """The array and the number, if the node is the `min` or the `max`, as `op` says, of one of each."""
+    if node.op != op or node.dtype != FLOAT:
+        return None
     pairs = ((array, _scalar(other)) for array, other in (node.inputs, node.inputs[::-1]))
     return next(((array, number) for array, number in pairs if number is not None), None)

@@ -147,6 +147,19 @@ def air(odours, seed):
 
 
 @needs("g++")
+def test_names_stay_text_in_the_sketches(exposures, tmp_path):
+    X, y, _ = exposures(45)
+    names = ['"); exit(1); /*', "%s%n??/", "*/ 酒\\", "a\n#error b"]
+    model = CIRLClassifier(baseline=10, random_state=0).fit(X, np.array(names)[y])
+    model.channels_ = tuple(names)
+    export_arduino(model, tmp_path)
+    printed = upload(tmp_path / "examples/Nose/Nose.ino", tmp_path)(np.pad(X[1].T, ((0, 0), (0, 2)))).decode()
+    assert f"ok: {names[y[1]]}, probability" in printed
+    logged = upload(tmp_path / "examples/Logger/Logger.ino")([[1, 2, 3, 4, 40, 22]]).decode()
+    assert all(f",{name}:{value}," in logged for value, name in enumerate(names, 1))
+
+
+@needs("g++")
 def test_the_sketch_of_a_quantity_reads_the_meter_and_answers_as_watch_does(tmp_path):
     def log(count, seed):
         rng = np.random.default_rng(seed)

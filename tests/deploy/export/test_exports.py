@@ -96,6 +96,22 @@ def test_a_model_with_a_corrected_unit_and_an_added_class_exports(exposures, tmp
     assert not found[1].any()
 
 
+def test_an_early_or_late_exposure_and_a_wild_first_sample_change_next_to_nothing(exposures, run_c, tmp_path):
+    shape = {"steps": 100, "baseline": 30}
+    traced, X = TracedModel(fitted(exposures, **shape)), exposures(12, seed=1, **shape)[0].astype(np.float32)
+    early = np.concatenate([X[:, :, 10:], X[:, :, -10:][:, :, ::-1]], axis=2)
+    late = np.concatenate([X[:, :, :10][:, :, ::-1], X[:, :, :-10]], axis=2)
+    wild = [np.where(np.arange(100) == 0, np.float32(first), X) for first in (0, 65535)]
+    raw, expected = np.concatenate([early, late, *wild]), np.tile(traced.model.predict_proba(X), (4, 1))
+    prepare_onnx(traced, tmp_path / "model.onnx").write()
+    prepare_c(traced, tmp_path).write()
+    in_c, _ = run_c(tmp_path, raw, expected.shape[1], True)
+    in_onnx = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"raw": raw})
+    for answer, status in (in_onnx[:2], (in_c["answer"], in_c["status"])):
+        np.testing.assert_allclose(answer, expected, atol=0.05)
+        assert not status.any()
+
+
 def test_a_faint_signal_on_a_large_level_keeps_its_digits(exposures, tmp_path):
     X, y, _ = exposures(90)
     X = (1e6 * (1 + 1e-3 * (X / X[:, :, :1].mean(axis=0) - 1))).astype(np.float32)

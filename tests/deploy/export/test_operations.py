@@ -70,6 +70,30 @@ def operations(x):
     ]
 
 
+def quick_forms(x):
+    """What the ONNX writer has a second way to write, and what looks like it but must be written plainly."""
+    xp = x.__array_namespace__()
+    sane, sunk = xp.where(xp.abs(x) > 2.5, np.nan, x), xp.where(x > 1, -np.inf, x)
+    clean = xp.where(xp.isnan(sane), 0.0, sane)
+    wide = xp.reshape(xp.broadcast_to(clean[..., None], (*SHAPE, 50)), (1, 1200))
+    return [
+        clean,
+        xp.where(xp.isnan(sane), xp.max(clean, axis=2, keepdims=True), sane),
+        xp.where(xp.isnan(sane), np.inf, sane),
+        xp.where(xp.isnan(sunk), 0.0, sunk),
+        ~xp.isnan(sane),
+        ~xp.isnan(sunk),
+        xp.minimum(sane, 2.5) + xp.maximum(xp.abs(sane), 0.0),
+        xp.mean(x, axis=1) + 3 * xp.sum(clean, axis=1),
+        xp.mean(x, axis=2) + xp.sum(clean, axis=2) / 3,
+        xp.max(xp.reshape(clean, (1, 3, 2, 4)), axis=3)[:, :, ::-1],
+        xp.min(xp.reshape(clean, (1, 3, 2, 4)), axis=2),
+        wide @ np.eye(1200, 3, dtype=np.float32)[::-1],
+        clean[:, :, 2:][:, :, np.array([4, 1])],
+        xp.concat([xp.sum(clean, axis=2, keepdims=True), clean], axis=2),
+    ]
+
+
 def indexing(x):
     xp = x.__array_namespace__()
     clean = xp.where(xp.isnan(x), 0.0, x)
@@ -104,7 +128,7 @@ def indexing(x):
 
 
 def everything(x):
-    return operations(x) + indexing(x)
+    return operations(x) + quick_forms(x) + indexing(x)
 
 
 @pytest.fixture(scope="module")

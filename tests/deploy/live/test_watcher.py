@@ -326,3 +326,10 @@ def test_an_endless_line_is_not_held(tmp_path):
     tracemalloc.stop()
     assert [lines[0], len(lines[1]) > LONGEST_LINE, *lines[2:]] == ["1,2", True, "3,\ufffd4"]
     assert peak < 4_000_000
+
+
+def test_a_banner_with_a_number_is_no_row_of_one_sensor(exposures):
+    X, y, _ = exposures(30)
+    lines = ["gas,label,recording", *(f"{value},odour{y[at]},{at}" for at in range(30) for value in X[at, 0])]
+    model, rows = trained(lines, label="label", recording="recording"), [f"{value},,0" for value in X[0, 0]]
+    assert_same(watched(model, ["Nose build 2024", *rows]), watched(model, [lines[0], *rows]))

@@ -124,6 +124,12 @@ def test_the_advice_names_confused_labels_and_missing_humidity(tmp_path):
     assert "another day" in advice[3]
 
 
+def test_a_session_that_has_just_begun_is_scored_but_does_not_teach(tmp_path):
+    for takes in (5, 1):
+        Rig(tmp_path, takes=takes, prompt=False, recovery="40").until("done")
+    assert advise(tmp_path)[0].startswith("Held-out sessions: 2 of 2 right")
+
+
 def test_a_take_can_be_redone_or_skipped(tmp_path):
     rig = Rig(tmp_path, takes=1, seed=0)
     first, second = (take.label for take in rig.session.waiting)
@@ -216,6 +222,12 @@ def test_without_a_clock_the_rate_is_measured_past_a_backlog():
     for at in range(1, 20):
         readings += board.feed(["302,1501"], at / 4)
     assert (board.period, len(readings)) == (0.25, 49)
+
+
+def test_bare_rows_with_no_known_humidity_are_told_of_the_option():
+    said = []
+    Board("rig", ReadingSettings(), said.append).feed([f"30{at},150{9 - at},9{at}0" for at in (1, 5, 2, 4)], 0)
+    assert "--columns" in said[-1]
 
 
 def test_unnamed_columns_that_may_be_humidity_stop_it():

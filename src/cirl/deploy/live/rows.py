@@ -72,6 +72,8 @@ class RowParser:
                 continue
             above, width = cells_of(self._above, separator), len(cells) - (not cells[-1])
             prose = separator == " " and self._settings.learned.get("delimiter", " ") != " "
+            if prose and 2 * sum(map(is_value, cells)) <= len(cells):  # a banner, such as `Nose v1.2 (c) 2024`
+                continue
             named = len(above) == len(cells) > 1 and all(map(str.isprintable, above)) and not prose
             if named and not any(map(is_value, above)) and self._take_header(self._above, separator):
                 return cells

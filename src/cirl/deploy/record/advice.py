@@ -37,8 +37,10 @@ def _held_out_score(takes: Recordings) -> tuple[str, pd.DataFrame]:
     truth, answers = [], []
     try:
         for split in make_splits(takes) if by_session else random_splits(takes):
-            test = takes.take(split.test)
-            answers += list(workflow.train(takes.take(split.train)).predict(test.X))
+            seen, test = takes.take(split.train), takes.take(split.test)
+            if by_session and 2 * len(seen) < len(test):  # a session that has just begun cannot teach a whole one
+                continue
+            answers += list(workflow.train(seen).predict(test.X))
             truth += list(test.about["label"])
     except CirlError as error:
         return f"The takes cannot be scored yet: {error}", pd.DataFrame()

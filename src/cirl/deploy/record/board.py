@@ -151,7 +151,8 @@ class Board:
         for problem in notes.problems():
             self._tell(f"Note: {problem.message}")
         if "humidity" not in self.climate:
-            self._tell("No column is called humidity. Without it, a model cannot be made humidity-proof.")
+            cure = "" if self._headed else " The rows have no header, so every column is a sensor: see --columns."
+            self._tell(f"No column is called humidity. Without it, a model cannot be made humidity-proof.{cure}")
 
     def _is_timed(self, arrival: float, last: bool) -> bool:
         """Whether `period` is now settled: by --step, by the board's clock, or by how fast the rows come."""

@@ -54,7 +54,10 @@ class Imputer(Part):
     def __call__(self, bins: Array, present: Array) -> Array:
         xp = bins.__array_namespace__()
         deviation = bins - self.mean * present
-        level, course = present_mean(deviation, present, 2), self.course - present_mean(self.course * present, present, 2)
+        level, course = (
+            present_mean(deviation, present, 2),
+            self.course - present_mean(self.course * present, present, 2),
+        )
         swing = course * present
         # The constant holds the amplitude back where little of the course is shown.
         size = xp.sum(deviation * swing, axis=2, keepdims=True) / (xp.sum(swing * swing, axis=2, keepdims=True) + 0.01)

@@ -28,7 +28,7 @@ class Emitter:
         return self._emitted[key]
 
     def reshaped(self, x: Tensor, shape: tuple[int, ...]) -> str:
-        return x.name if x.shape == shape else self.emit("Reshape", x.name, self.integers(0, *shape))
+        return x.name if x.shape == shape else self.emit("Reshape", x.name, self.integers(-1, *shape))
 
     def cast(self, name: str, dtype: np.dtype) -> str:
         return self.emit("Cast", name, to=helper.np_dtype_to_tensor_dtype(dtype))

@@ -4,7 +4,7 @@ An array keeps the shape in which it was computed until an operation needs anoth
 Where ONNX has two forms that give the same values, the one that onnxruntime runs faster is taken.
 """
 
-from collections import defaultdict
+from collections import Counter
 from math import prod
 from typing import Any
 
@@ -53,11 +53,11 @@ class _Writer(Emitter):
         super().__init__()
         self._input = first_input
         self._tensors: dict[Node, Tensor] = {}
-        self._ranks = defaultdict[Node, set[int]](set)
-        """Which places of a sorted array are ever taken."""
+        self._sorted_counts = Counter[Node]()
+        """How many of a sorted array's least values are ever taken."""
         for node in nodes:
-            if node.op == "take" and node.inputs[0].op == "sort" and node.detail[0] == node.inputs[0].detail:
-                self._ranks[node.inputs[0]].update(node.detail[1])
+            if node.op == "take" and node.inputs[0].op == "sort":
+                self._sorted_counts |= Counter({node.inputs[0]: max(node.detail[1]) + 1})
         for node in nodes:
             if value_of(node) is None:
                 self._tensors[node] = self._written(node)
@@ -78,7 +78,10 @@ class _Writer(Emitter):
 
     def _written(self, node: Node) -> Tensor:
         if node.op == "input":
-            return Tensor(self._input, node.shape[1:]) if node.detail == self._input else self._optional(node)
+            if node.detail != self._input:
+                return self._optional(node)
+            # With the batch's size hidden from it, onnxruntime lays out its memory in a way that runs faster.
+            return Tensor(self.emit("Reshape", self._input, self.integers(-1, *node.shape[1:])), node.shape[1:])
         if node.op in ELEMENTWISE:
             return self._scaled_sum(node) or self._elementwise(node)
         x = node.inputs[0]
@@ -206,8 +209,8 @@ class _Writer(Emitter):
 
     def _taken(self, node: Node, shape: tuple[int, ...], axis: int) -> str:
         x, (along, positions) = node.inputs[0], node.detail
-        if x.op == "sort" and x.detail == along:
-            count = self.integers(max(self._ranks[x]) + 1)
+        if x.op == "sort" and x.detail == along and self._sorted_counts[x] < x.shape[along]:
+            count = self.integers(self._sorted_counts[x])
             least = self.emit("TopK", self.shaped(x.inputs[0], shape), count, axis=axis, largest=0)
             return self.emit("Gather", least, self.integers(*positions), axis=axis)
         name = self.shaped(x, shape)

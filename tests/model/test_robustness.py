@@ -90,3 +90,12 @@ def test_many_channels_or_classes_take_little_memory(toy, recordings, channels, 
     tracemalloc.stop()
     assert peak < megabytes * 1e6
     assert model.score(*toy(recordings, channels, 12, classes, seed=1)[:2]) > 0.8
+
+
+def test_a_class_of_blanks_does_not_switch_alignment_off():
+    rng, y = np.random.default_rng(0), np.arange(120) % 3
+    pulse = np.exp(-0.5 * ((np.arange(60) - 25) / 2) ** 2)
+    X = 10 + np.array([[0, 0], [1, 2], [1.2, 2]])[y, :, None] * pulse + 0.02 * rng.normal(size=(120, 2, 60))
+    model = CIRLClassifier(baseline=15, random_state=0).fit(X[:60], y[:60])
+    assert model.pipeline_.preprocessor.aligner is not None
+    assert min(model.score(shifted(X[60:], late), y[60:]) for late in (-6, 0, 6)) > 0.95

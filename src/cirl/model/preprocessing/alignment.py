@@ -1,7 +1,7 @@
 """Moving each exposure to the step at which training's exposures began."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,12 @@ from cirl.model.parts import Part
 from cirl.model.preprocessing.scaling import AmbientScaler
 
 _REACH = 0.15  # of the length: a tenth, and room for the spread of training's own onsets
-_RISEN = 0.25  # of the peak response
+_RISEN = 0.25  # of the peak response; where the ambient phase itself gets this far, there is no exposure
+
+
+class _Exposure(NamedTuple):
+    onset: Array
+    peak: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +38,14 @@ class OnsetAligner(Part):
     def fit(cls, raw: np.ndarray, scaler: AmbientScaler) -> Self | None:
         """None where the exposures share no onset, as in windows of a continuous log."""
         reach = int(_REACH * raw.shape[2])
-        if not reach:
+        if reach < (1 if scaler.baseline else 3):  # a few steps with no ambient phase are a heater scan, or features
             return None
         divides = scaler.divides if scaler.baseline else np.zeros_like(scaler.divides)
         absolute = scaler.gain * (1 - divides) / np.abs(scaler.typical)
         aligner = cls(0, 0, reach, max(2, scaler.baseline - reach), scaler.gain * divides, absolute)
-        early, median, late = np.quantile(in_chunks(aligner.onsets, raw), [0.1, 0.5, 0.9], method="lower").tolist()
+        found = in_chunks(aligner._find, raw)
+        strong = found.peak >= np.median(found.peak)  # blanks have no onset to agree on
+        early, median, late = np.quantile(found.onset[strong], [0.1, 0.5, 0.9], method="lower").tolist()
         if late - early > reach:
             return None
         return replace(aligner, onset=median, earliest=-min(reach, max(0, (scaler.baseline or median) - 1)))
@@ -46,16 +53,18 @@ class OnsetAligner(Part):
     def __call__(self, raw: Array) -> Array:
         """Steps that a shift brings in from beyond either end are missing."""
         xp, steps = raw.__array_namespace__(), raw.shape[2]
-        shift = xp.clip(self.onsets(raw) - self.onset, self.earliest, self.latest)
+        onset = self._find(raw).onset
+        shift = xp.where(onset < self.lead - 1, 0, xp.clip(onset - self.onset, self.earliest, self.latest))
         source = shift[:, None, None] + np.arange(steps, dtype=np.int32)
         inside = xp.clip(source, 0, steps - 1)
         return xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan)
 
-    def onsets(self, raw: Array) -> Array:
+    def _find(self, raw: Array) -> _Exposure:
         xp = raw.__array_namespace__()
         ambient = present_mean(*split_missing(raw[:, :, : self.lead]), 2)
         size, change = xp.abs(ambient), xp.abs(raw - ambient)
         weight = self.relative * (size > 0) / xp.maximum(size, 1e-30) + self.absolute
         response = xp.sum(xp.where(xp.isnan(change), 0.0, change) * weight, axis=1)
         lasting = xp.minimum(response[:, :-1], response[:, 1:])  # one spike is no exposure
-        return xp.argmax(xp.astype(lasting >= _RISEN * xp.max(lasting, axis=1, keepdims=True), raw.dtype), axis=1)
+        peak = xp.max(lasting, axis=1, keepdims=True)
+        return _Exposure(xp.argmax(xp.astype(lasting >= _RISEN * peak, raw.dtype), axis=1), peak[:, 0])

@@ -66,6 +66,12 @@ def test_one_recording_of_the_same_device_does_no_harm_even_where_it_is_answered
     assert np.mean(after) > before - 0.03
 
 
+def test_one_odd_recording_is_not_taken_for_a_drift(model, toy):
+    X, y, _ = toy(seed=1)
+    odd = next(row for row in range(3) if model.predict(X[[row]] * DRIFT)[0] != y[row])
+    assert model.adapt(X[[odd]] * DRIFT, y[[odd]]).score(X, y) > 0.9
+
+
 def test_an_update_that_is_no_better_on_held_out_recordings_is_dropped(model, toy):
     X, y, _ = toy(30, seed=1)
     y[0] = 1

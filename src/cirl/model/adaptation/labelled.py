@@ -16,7 +16,7 @@ from cirl.model.pipeline import InferencePipeline
 from cirl.model.settings import Settings
 from cirl.model.training_set import TrainingSet
 
-_UNSHOWN_RIDGE = 2.0  # a recording, where no other class is shown: what is wrong with one may not be with the rest
+_UNSHOWN_RIDGE = 3.0  # a recording, where no other class is shown: what is wrong with one may not be with the rest
 _FRESH = 0.75  # a new recording's `z_task` reaches less far than those that the model was fitted to
 _EPOCHS = 40
 
@@ -72,10 +72,8 @@ def _nudged(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline
     ridge = RIDGE + _UNSHOWN_RIDGE * (1 - shown.mean()) * len(data) / shown.sum()
     # Features that told training's classes apart are the likeliest to do so still.
     telling = memory.shares @ (memory.means - memory.shares @ memory.means) ** 2 + 1e-9
-    emphasis = np.sqrt(telling / telling.mean())
-    return corrected(
-        pipeline, ridge_correction(memory, np.asarray(encoding.features), errors, ridge, emphasis=emphasis)
-    )
+    features, emphasis = np.asarray(encoding.features), np.sqrt(telling / telling.mean())
+    return corrected(pipeline, ridge_correction(memory, features, errors, ridge, emphasis=emphasis))
 
 
 def _relearned(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline:
@@ -89,8 +87,10 @@ def _relearned(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipel
 
 def _levelled(pipeline: InferencePipeline, data: TrainingSet) -> InferencePipeline:
     assert pipeline.memory
+    if len(data) == 1:  # it may merely be an odd one, however far out it lies
+        return pipeline
     offsets = mean_levels(encoded(pipeline, data.raw).bins) - pipeline.memory.levels[data.strata]
-    # One recording may merely be an odd one, and few may all be of a strong or a weak sample.
+    # A few recordings may all be of a strong or a weak sample.
     variance = pipeline.memory.level_variance * (1 + 3 / len(data))
     return without_gross_shift(pipeline, np.median(offsets, axis=0), variance)
 

@@ -16,7 +16,7 @@ _FLICKER = 2.5  # counts: one up and one down
 _FAINT = 0.01  # of the range of training's stillest recordings
 _FALSE_ALARMS = 0.01
 _HEAVY_TAILS = 5.0  # on the log of the odds against an alarm, where normal errors would need 2
-_SHRINKAGE = 0.02
+_SHRINKAGE = 0.005
 _TRUSTED = 3.0  # standard deviations; a wild sensor says no more than this about the others
 LEAST_STEPS = 2
 

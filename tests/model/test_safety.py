@@ -111,6 +111,14 @@ def test_a_flickering_rail_floor_or_constant_is_caught_among_sensors_that_are_of
     assert table["reason"][0].startswith("channel 1 stays at")
 
 
+@pytest.mark.parametrize("first", [0, 4294967295])
+def test_a_wild_first_sample_is_no_fault(toy, first):
+    X, y, _ = toy(steps=30)
+    model = CIRLClassifier(random_state=0).fit(X, y)
+    X[:, :, 0] = first
+    assert set(model.assess(X)["status"]) == {"ok"}
+
+
 def test_a_frozen_humidity_meter_is_noticed_whatever_it_reads(toy):
     X, y, _ = toy()
     traces = np.linspace(10, 90, 48)[:, None] + np.random.default_rng(0).normal(0, 0.2, (48, 12))

@@ -18,6 +18,7 @@ _FALSE_ALARMS = 0.01
 _HEAVY_TAILS = 5.0  # on the log of the odds against an alarm, where normal errors would need 2
 _SHRINKAGE = 0.005
 _TRUSTED = 3.0  # standard deviations; a wild sensor says no more than this about the others
+_ROUNDING = 3e-7  # of a value, in float32
 LEAST_STEPS = 2
 
 
@@ -44,18 +45,23 @@ class DeadSensorTest(Part):
     """(descriptors, descriptors): each from the others."""
     error_gain: np.ndarray
     limit: np.ndarray
+    size: np.ndarray | None = None
+    """(channels,): where no sensor's gain may matter, each recording is first brought to this typical size."""
 
     @classmethod
-    def fit(cls, extent: Extent, raw: np.ndarray) -> Self:
+    def fit(cls, extent: Extent, raw: np.ndarray, any_gain: bool) -> Self:
         recordings, channels = extent.low.shape
         steps = np.abs(np.diff(raw[:: -(-recordings // 64)], axis=2))
         smallest = np.where(steps > 0, steps, np.inf).min(axis=(0, 2)).astype(float)
         size = np.median(np.abs(extent.low) + np.abs(extent.high), axis=0) / 2
         # Below a millionth of the level, float32 could not tell a step from none.
         count = np.maximum(np.where(np.isfinite(smallest), smallest, 0), 1e-6 * size) + 1e-30
+        extent = _resized(extent, size) if any_gain else extent
         still_range = np.maximum(_FLICKER * count, _FAINT * np.quantile(extent.high - extent.low, 0.05, axis=0))
         unset = np.zeros(1)
-        test = cls(count, 0.1 * size + count, still_range, unset, np.ones(1), unset, unset, unset)
+        test = cls(
+            count, 0.1 * size + count, still_range, unset, np.ones(1), unset, unset, unset, size if any_gain else None
+        )
 
         descriptors = test._standardised(extent)
         descriptors = descriptors.clip(*trimmed_range(descriptors, descriptors))
@@ -73,6 +79,7 @@ class DeadSensorTest(Part):
     def __call__(self, extent: Extent) -> Array:
         """(batch, channels): whether each is dead."""
         xp, channels = extent.low.__array_namespace__(), len(self.count)
+        extent = extent if self.size is None else _resized(extent, self.size)
         standard = self._standardised(extent)
         errors = (standard - xp.clip(standard, -_TRUSTED, _TRUSTED) @ self.regression) * self.error_gain
         surprise = errors[:, :channels] ** 2 + xp.minimum(errors[:, channels:], 0.0) ** 2
@@ -93,6 +100,13 @@ class DeadSensorTest(Part):
         return (xp.concat([level, xp.log(extent.high - extent.low + self.count)], axis=1) - self.centre) * self.gain
 
 
+def _resized(extent: Extent, size: np.ndarray) -> Extent:
+    """A count is not known without the gain, so a flicker counts as no movement."""
+    xp, (low, high, three_valued) = extent.low.__array_namespace__(), extent
+    own = 0.5 * (xp.abs(low) + xp.abs(high)) + 1e-30
+    return Extent(xp.where(three_valued, high, low) / own * size, high / own * size, three_valued)
+
+
 def extent_of(raw: Array, missing: Array) -> Extent:
     """A channel with no reading has the extent of a zero."""
     xp = raw.__array_namespace__()
@@ -100,11 +114,11 @@ def extent_of(raw: Array, missing: Array) -> Extent:
     high = xp.where(high > -1e29, high, 0.0)
     filled = xp.where(missing, high, raw)
     low = xp.min(filled, axis=2, keepdims=True)
-    # The least, the middle and the greatest value all lie a quarter of the range from the nearer quarter point.
-    quarter = 0.25 * (high - low)
-    least = xp.min(xp.abs(xp.abs(filled - (low + 2.0 * quarter)) - quarter), axis=2, keepdims=True)
-    rounding = 3e-7 * (xp.abs(low) + xp.abs(high)) if raw.shape[2] > 4 else -quarter  # a few readings do so by chance
-    return Extent(low[:, :, 0], high[:, :, 0], (least >= quarter - rounding)[:, :, 0])
+    three_valued = low == high
+    if raw.shape[2] > 4:  # fewer readings take three values by chance
+        nearest = xp.minimum(xp.minimum(filled - low, high - filled), xp.abs(filled - (0.5 * low + 0.5 * high)))
+        three_valued = xp.max(nearest - _ROUNDING * xp.abs(filled), axis=2, keepdims=True) <= 0
+    return Extent(low[:, :, 0], high[:, :, 0], three_valued[:, :, 0])
 
 
 def trimmed_range(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

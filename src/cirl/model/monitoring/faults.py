@@ -38,8 +38,8 @@ class FaultDetector(Part):
     dead: DeadSensorTest | None = None
 
     @classmethod
-    def fit(cls, raw: np.ndarray, alive: np.ndarray, any_dose: bool = False) -> Self:
-        """With `any_dose`, a recording of one step may read as high as it likes."""
+    def fit(cls, raw: np.ndarray, alive: np.ndarray, any_dose: bool = False, any_gain: bool = False) -> Self:
+        """With `any_dose`, a recording of one step may read as high as it likes. With `any_gain`, no level is wrong."""
         symptoms, (recordings, _, steps) = in_chunks(_symptoms, raw, 1 << 16), raw.shape
         # Quantiles, so that a few faulty recordings in training do not excuse the fault.
         median, mostly, often = np.quantile(symptoms.repeats, [0.5, 0.9, 0.98], axis=0, method="lower")
@@ -52,7 +52,9 @@ class FaultDetector(Part):
         if steps == 1:  # a single reading is always flat, so only its level can tell a rail from a strong sample
             room = 1e20 if any_dose else 2 * (high - low)
             low, high = np.where(low > 0, 0.01 * low, low - room), high + room
-        dead = DeadSensorTest.fit(_with_readings(symptoms), raw) if steps >= LEAST_STEPS else None
+        if any_gain:
+            low, high = np.full_like(low, -3e38), np.full_like(high, 3e38)
+        dead = DeadSensorTest.fit(_with_readings(symptoms), raw, any_gain) if steps >= LEAST_STEPS else None
         return cls(repeats, missing, low, high, alive.astype(float), dead).astype(np.float32)
 
     def __call__(self, raw: Array) -> Array:

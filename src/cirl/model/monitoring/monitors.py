@@ -32,7 +32,7 @@ class Monitors(Part):
         if learned.encoding.bins is not None:
             novelty = SensorNovelty.fit(data, learned.encoding, learned.held_out, scaler.spread, classes)
         return cls(
-            FaultDetector.fit(data.raw, scaler.alive, any_dose=not classes),
+            FaultDetector.fit(data.raw, scaler.alive, any_dose=not classes, any_gain=data.baseline > 0),
             novelty or _code_novelty(learned, data.strata * classes),
             UsualLevels.fit(sensor_levels(data.raw), data.strata),
         )

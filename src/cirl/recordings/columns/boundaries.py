@@ -51,7 +51,7 @@ def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regr
         sign = "its rows do not follow on from one another"
     elif changes and not fleeting and _FEWEST_STEPS * (changes + len(logs.sources)) > rows:
         sign = "each label lasts only a few rows"
-    elif logs.main.sizes[0] >= len(channels) and _names_each_row(logs):  # in a wider table, they may be sensors
+    elif logs.main.sizes[0] >= len(channels) and row_names(logs):  # in a wider table, they may be sensors
         sign = f"'{logs.names[0]}' gives each row a name of its own"
     else:
         return False
@@ -60,16 +60,12 @@ def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regr
     return True
 
 
-def _names_each_row(logs: Logs) -> bool:
-    first, rows = next(iter(logs.main.columns.values())), int(logs.main.sizes[0])
-    if first.is_numeric or logs.kinds[logs.names[0]] in ("time", "date"):
-        return False
-    names = first.cells[: min(rows, 1000)].to_pylist()
-    return (
-        len(set(names)) == len(names)
-        and all(name and name[0].isalpha() for name in names)
-        and not DATE_OR_TIME.search(names[0])
-    )
+def row_names(logs: Logs) -> list[str]:
+    """The names of a file's first rows, if its first column gives each one of its own."""
+    first = next(iter(logs.main.columns.values()))
+    names = [] if first.is_numeric else first.cells[: min(logs.main.sizes[0], 1000)].to_pylist()
+    worded = all(name and name[0].isalpha() and not DATE_OR_TIME.search(name) for name in names)
+    return names if worded and len(set(names)) == len(names) else []
 
 
 def _changes(logs: Logs, codes: np.ndarray) -> int:

@@ -97,16 +97,9 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
     roles.channels, roles.unused = choose_sensors(
         logs, taken | {*roles.confounders}, ignored, settings, notes, predicting
     )
-    cut_otherwise = roles.recording or roles.phase or settings.recording or settings.window or settings.marker
-    if settings.rows_each is None and not (
-        predicting
-        or clock.name
-        or cut_otherwise
-        or settings.exposures
-        or settings.step
-        or settings.baseline
-        or settings.sensor_rows is not None
-    ):
+    cut = roles.recording or roles.phase or settings.recording or settings.window or settings.marker
+    timed = clock.name or settings.exposures or settings.step or settings.baseline
+    if settings.rows_each is None and settings.sensor_rows is None and not (predicting or cut or timed):
         roles.rows_each = int(rows_are_recordings(logs, roles.label, roles.channels, roles.regression, notes))
     for label in () if predicting else roles.labels:
         if label in (*roles.confounders, *roles.channels):

@@ -6,6 +6,7 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import bare, key, no_such_column, pair, select
+from cirl.recordings.columns.boundaries import row_names
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.columns.values import holds_codes
 from cirl.recordings.columns.weather import possibly_weather
@@ -150,14 +151,11 @@ def _is_switch(values: np.ndarray) -> bool:
 
 
 def _check_orientation(logs: Logs, channels: list[str], settings: ReadingSettings, notes: Notes) -> None:
-    first = next(iter(logs.main.columns.values()))
     rows = int(logs.main.sizes[0])
     settled = settings.sensor_rows is not None or settings.rows_each or settings.channels
     if settled or logs.kinds[logs.names[0]] == "label" or not 1 < rows < len(channels) > 8:
         return
-    names = [] if first.is_numeric else first.cells[:rows].to_pylist()
-    named = len(set(names)) == rows and all(name and name[0].isalpha() for name in names)
-    if named or (not logs.main.headed and len(channels) > max(64, 2 * rows)):
+    if (names := row_names(logs)) or (not logs.main.headed and len(channels) > max(64, 2 * rows)):
         question = (
             f"may have a row a sensor ({some(names, 3) or f'{rows} rows'}). "
             "Add --sensor-rows if so, --rows-each 1 if a row is a recording, or else --no-sensor-rows."

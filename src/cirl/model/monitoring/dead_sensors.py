@@ -56,7 +56,7 @@ class DeadSensorTest(Part):
         size = np.median(np.abs(extent.low) + np.abs(extent.high), axis=0) / 2
         # Below a millionth of the level, float32 could not tell a step from none.
         count = np.maximum(np.where(np.isfinite(smallest), smallest, 0), 1e-6 * size) + 1e-30
-        extent = _resized(extent, size) if any_gain else extent
+        extent = _resized(extent, size, count) if any_gain else extent
         still_range = np.maximum(_FLICKER * count, _FAINT * np.quantile(extent.high - extent.low, 0.05, axis=0))
         unset = np.zeros(1)
         test = cls(
@@ -79,7 +79,7 @@ class DeadSensorTest(Part):
     def __call__(self, extent: Extent) -> Array:
         """(batch, channels): whether each is dead."""
         xp, channels = extent.low.__array_namespace__(), len(self.count)
-        extent = extent if self.size is None else _resized(extent, self.size)
+        extent = extent if self.size is None else _resized(extent, self.size, self.count)
         standard = self._standardised(extent)
         errors = (standard - xp.clip(standard, -_TRUSTED, _TRUSTED) @ self.regression) * self.error_gain
         surprise = errors[:, :channels] ** 2 + xp.minimum(errors[:, channels:], 0.0) ** 2
@@ -100,11 +100,12 @@ class DeadSensorTest(Part):
         return (xp.concat([level, xp.log(extent.high - extent.low + self.count)], axis=1) - self.centre) * self.gain
 
 
-def _resized(extent: Extent, size: np.ndarray) -> Extent:
-    """A count is not known without the gain, so a flicker counts as no movement."""
+def _resized(extent: Extent, size: np.ndarray, count: np.ndarray) -> Extent:
+    """A flicker stays a flicker, though next to zero it is as large as the level."""
     xp, (low, high, three_valued) = extent.low.__array_namespace__(), extent
     own = 0.5 * (xp.abs(low) + xp.abs(high)) + 1e-30
-    return Extent(xp.where(three_valued, high, low) / own * size, high / own * size, three_valued)
+    low, high = low / own * size, high / own * size
+    return Extent(xp.where(three_valued, xp.maximum(low, high - _FLICKER * count), low), high, three_valued)
 
 
 def extent_of(raw: Array, missing: Array) -> Extent:

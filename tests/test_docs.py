@@ -25,12 +25,26 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         exec(compile(block, page.name, "exec"), names)
 
 
-@pytest.mark.parametrize(("page", "made"), [("README.md", "answers.csv"), ("docs/tutorial.md", "beef.onnx")])
-def test_commands_run_on_the_public_data(page, made, shared, tmp_path, monkeypatch):
+RELEASED_COMMANDS = """
+cirl inspect beef --window 30min --save beef.toml
+cirl evaluate beef --settings beef.toml --out report
+cirl train beef/TS1.csv beef/TS2.csv beef/TS3.csv beef/TS4.csv --settings beef.toml --out beef.cirl
+cirl predict beef.cirl beef/TS5.csv --out answers.csv
+cirl watch beef.cirl beef/TS5.csv
+cirl export beef.cirl --onnx beef.onnx --c beef-c
+"""
+
+
+@pytest.mark.parametrize(
+    ("commands", "made"),
+    [("".join(blocks(ROOT / "README.md", "sh")), "answers.csv"), (RELEASED_COMMANDS, "beef.onnx")],
+    ids=["README", "release 0.1"],
+)
+def test_commands_run_on_the_public_data(commands, made, shared, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in (shared / "recordings").iterdir():
         (tmp_path / folder.name).symlink_to(folder)
-    for line in "".join(blocks(ROOT / page, "sh")).splitlines():
+    for line in commands.strip().splitlines():
         assert main(shlex.split(line)[1:]) == 0, line
     assert (tmp_path / made).stat().st_size
 

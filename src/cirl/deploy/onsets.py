@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.model.arrays import Array, present_mean
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.core.arrays import Array, present_mean
+from cirl.model.inference.pipeline import InferencePipeline
 
 _DEPARTURE = 4.0  # times the ambient phase's own spread, as a root mean square over the channels
 _LEAST_SPREAD = 0.02  # of training's spread, so that one count of a quiet sensor is no exposure

@@ -17,22 +17,22 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from threadpoolctl import ThreadpoolController
 
 from cirl.errors import CirlError, CirlWarning, OutlierWarning
-from cirl.model import file
 from cirl.model.adaptation.familiarity import familiar_with, usable_rows
 from cirl.model.adaptation.outcome import Outcome
 from cirl.model.adaptation.units import match_units
 from cirl.model.adaptation.unlabelled import adapt_unlabelled, remember
+from cirl.model.data.inputs import as_mask, as_traces, as_weights, common_steps, padded
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import Encoder, Learned, Readout
-from cirl.model.heads import ClassHead, QuantityHead
-from cirl.model.inputs import as_mask, as_traces, as_weights, common_steps, padded
+from cirl.model.inference.heads import ClassHead, QuantityHead
+from cirl.model.inference.pipeline import InferencePipeline
+from cirl.model.inference.predictor import Predictor
 from cirl.model.monitoring.monitors import Monitors
 from cirl.model.monitoring.ranges import fit_ranges, lively_meters, widened
 from cirl.model.neural.fitting import fit_network
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.predictor import Predictor
 from cirl.model.preprocessing.preprocessor import Preprocessor
 from cirl.model.settings import FeatureSet, Settings
-from cirl.model.training_set import TrainingSet
+from cirl.model.storage import file
 
 _thread_pools = cache(ThreadpoolController)
 

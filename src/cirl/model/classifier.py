@@ -14,12 +14,12 @@ from cirl.model.adaptation.labelled import adapt_classes
 from cirl.model.adaptation.new_classes import with_class
 from cirl.model.adaptation.outcome import Outcome
 from cirl.model.base import CIRLEstimator
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.decision import chosen_threshold, class_priors, positive_class
 from cirl.model.family import Learned, Readout
-from cirl.model.heads import ClassHead
+from cirl.model.inference.heads import ClassHead
 from cirl.model.linear.fitting import fit_classes
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 MAX_CLASSES = 500
 

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from cirl.model.arrays import Array
 from cirl.model.confounders.meter import Meter
-from cirl.model.parts import Encoding
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Encoding
 from cirl.model.preprocessing.preprocessor import Preprocessor, Responses
 
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model.arrays import Array
-from cirl.model.parts import Dense, Part
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Dense, Part
 
 _MOST_SCORES = 2000
 _FAINT = 0.03  # a direction counts as having at least this share of the mean variance

@@ -3,12 +3,12 @@
 import os
 from typing import Any
 
-from cirl.model import file
 from cirl.model.classifier import CIRLClassifier
-from cirl.model.predictor import Predictor
+from cirl.model.inference.predictor import Predictor
 from cirl.model.profiles import as_one
 from cirl.model.regressor import CIRLRegressor
 from cirl.model.settings import without_retired
+from cirl.model.storage import file
 
 
 def load(path: str | os.PathLike[str]) -> CIRLClassifier | CIRLRegressor:

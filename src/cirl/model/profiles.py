@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model import file
-from cirl.model.predictor import Predictor
+from cirl.model.inference.predictor import Predictor
+from cirl.model.storage import file
 
 
 class ProfileNeeded(CirlError, AttributeError):

@@ -13,13 +13,13 @@ from cirl.errors import CirlError, CirlWarning
 from cirl.model.adaptation.outcome import Outcome
 from cirl.model.adaptation.quantity import recalibrate
 from cirl.model.base import CIRLEstimator
+from cirl.model.data.folds import bands
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import Learned, Readout
-from cirl.model.folds import bands
-from cirl.model.heads import QuantityHead
+from cirl.model.inference.heads import QuantityHead
 from cirl.model.intervals import Interval, checked_coverage
 from cirl.model.linear.quantity.fitting import LearnedQuantity, fit_quantity
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 MAX_QUANTITIES = 64
 

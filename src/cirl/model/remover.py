@@ -8,11 +8,11 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cirl.errors import CirlError
-from cirl.model.arrays import inverse_or_zero
 from cirl.model.confounders.response import residuals
-from cirl.model.folds import bands
-from cirl.model.ridge import solve_shrunk
-from cirl.model.training_set import TrainingSet
+from cirl.model.core.arrays import inverse_or_zero
+from cirl.model.core.ridge import solve_shrunk
+from cirl.model.data.folds import bands
+from cirl.model.data.training_set import TrainingSet
 
 _SHRINKAGE = 1e-3
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model.folds import bands, deal
+from cirl.model.data.folds import bands, deal
 from cirl.recordings.recordings import Recordings
 from cirl.study.units import Units, crossed, members, numbered
 

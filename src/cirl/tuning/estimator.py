@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from cirl.errors import CirlError
 from cirl.model.confounders.encoding import as_columns
-from cirl.model.inputs import as_traces
+from cirl.model.data.inputs import as_traces
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset
 from cirl.tuning.objective import FOLDS, Objective

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cirl.model.confounders.encoding import ConfounderEncoder
-from cirl.model.ridge import ridge
+from cirl.model.core.ridge import ridge
 from cirl.study.dataset import Dataset
 from cirl.study.probes import residuals
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model.predictor import Predictor
+from cirl.model.inference.predictor import Predictor
 from cirl.recordings import Recordings, read
 from cirl.recordings.files import Paths
 from cirl.workflow.profiles import assess_each

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cirl.model.inputs import as_traces, padded
+from cirl.model.data.inputs import as_traces, padded
 from cirl.model.monitoring.levels import UsualLevels, sensor_levels
 from cirl.model.profiles import members
 from cirl.recordings import Recordings

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from cirl.errors import CirlError, OutlierWarning
 from cirl.model import CIRLClassifier, CIRLRegressor
-from cirl.model.folds import FOLDS
+from cirl.model.data.folds import FOLDS
 from cirl.model.profiles import ProfileModels
 from cirl.model.settings import Settings
 from cirl.recordings import Recordings

@@ -8,10 +8,10 @@ import numpy as np
 from cirl.deploy.export.probes import meter_probes, probes
 from cirl.errors import CirlError
 from cirl.model import CIRLEstimator
-from cirl.model.heads import QuantityHead
-from cirl.model.inputs import padded
+from cirl.model.data.inputs import padded
+from cirl.model.inference.heads import QuantityHead
+from cirl.model.inference.pipeline import InferencePipeline, Verdict
 from cirl.model.monitoring.monitors import STATUSES
-from cirl.model.pipeline import InferencePipeline, Verdict
 
 TOLERANCE = 1e-4
 _NEAR_THRESHOLD = 1e-2  # rounding may put such a novelty on either side of 0

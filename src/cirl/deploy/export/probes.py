@@ -11,7 +11,7 @@ from scipy.optimize import OptimizeResult, minimize
 
 from cirl.model import CIRLEstimator
 from cirl.model.confounders.meter import Meter
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.inference.pipeline import InferencePipeline
 
 _MOST_VALUES = 1_000_000  # bounds the time that a very large model takes
 _FAMILIAR = -1.0

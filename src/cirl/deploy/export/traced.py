@@ -13,8 +13,8 @@ from cirl.deploy.export.checking import Agreement, Reference
 from cirl.deploy.export.graph import Node
 from cirl.deploy.export.tracing import trace
 from cirl.model import CIRLEstimator
-from cirl.model.arrays import Array
-from cirl.model.heads import ClassHead, QuantityHead
+from cirl.model.core.arrays import Array
+from cirl.model.inference.heads import ClassHead, QuantityHead
 from cirl.model.monitoring.monitors import STATUSES
 from cirl.output import write_files
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.model.confounders.encoding import as_columns
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.recordings import Recordings
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from cirl.deploy.live.buffer import RowBuffer, Segment
 from cirl.deploy.onsets import OnsetDetector
-from cirl.model.inputs import as_traces, padded
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.data.inputs import as_traces, padded
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.recordings.settings import ReadingSettings
 
 LEAST_SHARE = 0.75

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cirl.model.arrays import inverse_or_zero
-from cirl.model.memory import ClassMemory
-from cirl.model.parts import Dense
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.ridge import solve_shrunk
+from cirl.model.core.arrays import inverse_or_zero
+from cirl.model.core.parts import Dense
+from cirl.model.core.ridge import solve_shrunk
+from cirl.model.inference.memory import ClassMemory
+from cirl.model.inference.pipeline import InferencePipeline
 
 RIDGE = 0.1  # in recordings: one of each class moves the model most of the way
 _SHARED = 0.3  # how much any two recordings tell of each other, however unlike they are

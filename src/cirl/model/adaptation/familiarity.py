@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
-from cirl.model.arrays import in_chunks
-from cirl.model.inputs import without_absurd
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.core.arrays import in_chunks
+from cirl.model.data.inputs import without_absurd
+from cirl.model.inference.pipeline import InferencePipeline
 
 _MOST_ROWS = 400
 

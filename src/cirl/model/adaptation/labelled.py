@@ -9,12 +9,12 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.model.adaptation.correction import RIDGE, corrected, mean_levels, ridge_correction, without_gross_shift
 from cirl.model.adaptation.outcome import Outcome, choices, encoded, held_out_hits
-from cirl.model.folds import inner_splits
+from cirl.model.data.folds import inner_splits
+from cirl.model.data.training_set import TrainingSet
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.model.neural.encoder import as_parts
 from cirl.model.neural.fitting import descend
-from cirl.model.pipeline import InferencePipeline
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 _UNSHOWN_RIDGE = 3.0  # a recording, where no other class is shown: what is wrong with one may not be with the rest
 _FRESH = 0.75  # a new recording's `z_task` reaches less far than those that the model was fitted to

@@ -8,11 +8,11 @@ from scipy.linalg import block_diag
 from cirl.errors import CirlError
 from cirl.model.adaptation.correction import RIDGE, mean_levels, ridge_correction
 from cirl.model.adaptation.outcome import encoded
-from cirl.model.heads import ClassHead
+from cirl.model.core.parts import Dense
+from cirl.model.inference.heads import ClassHead
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.model.linear.encoder import LinearEncoder
 from cirl.model.monitoring.sensor_novelty import SensorNovelty
-from cirl.model.parts import Dense
-from cirl.model.pipeline import InferencePipeline
 
 _NOISE_WEIGHT = 3.0  # the new class must keep clear of the others' spread, and not just of their means
 _LEAD = 2.0  # times the lead that a class usually has over the rest

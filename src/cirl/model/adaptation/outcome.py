@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.model.arrays import in_chunks
-from cirl.model.parts import Encoding
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.training_set import TrainingSet
+from cirl.model.core.arrays import in_chunks
+from cirl.model.core.parts import Encoding
+from cirl.model.data.training_set import TrainingSet
+from cirl.model.inference.pipeline import InferencePipeline
 
 
 class Outcome(NamedTuple):

@@ -6,9 +6,9 @@ from statistics import NormalDist
 import numpy as np
 
 from cirl.model.adaptation.outcome import Outcome, encoded
-from cirl.model.heads import QuantityHead
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.training_set import TrainingSet
+from cirl.model.data.training_set import TrainingSet
+from cirl.model.inference.heads import QuantityHead
+from cirl.model.inference.pipeline import InferencePipeline
 
 _EVIDENCE = 2.0  # standard errors; a smaller offset or gain is taken for chance
 _TRAINING_WORTH = 3  # recordings: what training's held-out error counts for, against the scatter of the new ones

@@ -6,7 +6,7 @@ import numpy as np
 
 from cirl.errors import CirlError
 from cirl.model.adaptation.outcome import Outcome
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.model.preprocessing.unit_correction import UnitCorrection
 
 _MOST_FOLDS = 10

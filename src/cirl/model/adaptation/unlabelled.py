@@ -7,13 +7,13 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.model.adaptation.correction import corrected, mean_levels, ridge_correction, without_gross_shift
 from cirl.model.adaptation.outcome import Outcome, choices, encoded
-from cirl.model.arrays import softmax
+from cirl.model.core.arrays import softmax
+from cirl.model.core.parts import Dense
+from cirl.model.core.ridge import principal_axes
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import Learned, Readout
-from cirl.model.memory import ClassMemory
-from cirl.model.parts import Dense
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.ridge import principal_axes
-from cirl.model.training_set import TrainingSet
+from cirl.model.inference.memory import ClassMemory
+from cirl.model.inference.pipeline import InferencePipeline
 
 _RECORDINGS_A_CLASS = 2
 _LEAST_RECORDINGS = 10

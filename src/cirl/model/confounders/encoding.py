@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model.arrays import inverse_or_zero, present_mean, split_missing
+from cirl.model.core.arrays import inverse_or_zero, present_mean, split_missing
 
 TRACE_WINDOWS = 16
 TRACE_COMPONENTS = 3

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model.arrays import Array, inverse_or_zero, present_mean, split_missing
 from cirl.model.confounders.encoding import as_matrix, as_measured, is_category
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, inverse_or_zero, present_mean, split_missing
+from cirl.model.core.parts import Part
 
 _SELDOM_FLAT = 0.1  # where fewer of training's traces than this are flat, a flat one is stuck
 _STUCK_RUNS = 12, 300  # the least and the most recordings in a row that show a meter to be stuck

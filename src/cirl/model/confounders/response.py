@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import present_mean, sample, split_missing
+from cirl.model.core.arrays import present_mean, sample, split_missing
 
 _RIDGE = 5e-4  # a share of a confounder's variance
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.arrays import softmax
+from cirl.model.core.arrays import softmax
 
 _SCALES, _HALVINGS = (0.02, 500.0), 10
 _UNSEEN = -1e6

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from sklearn.utils import gen_batches
 
 from cirl.model.confounders.response import ConfounderResponse
-from cirl.model.parts import Dense
-from cirl.model.ridge import principal_axes, solve_shrunk
+from cirl.model.core.parts import Dense
+from cirl.model.core.ridge import principal_axes, solve_shrunk
 
 _SPREAD_PRIOR = 30.0  # recordings; a class's own spread is half believed once it has this many
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.parts import Dense, Encoding, Part
+from cirl.model.core.parts import Dense, Encoding, Part
 from cirl.model.preprocessing.bins import Imputer
 from cirl.model.preprocessing.features import FeatureExtractor
 from cirl.model.preprocessing.preprocessor import Responses

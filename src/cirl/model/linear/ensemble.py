@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from cirl.model.arrays import sample, softmax
-from cirl.model.folds import inner_splits
+from cirl.model.core.arrays import sample, softmax
+from cirl.model.core.parts import Dense
+from cirl.model.data.folds import inner_splits
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.linear.calibration import Truth
 from cirl.model.linear.discriminants import Labelling, fit_discriminants
-from cirl.model.parts import Dense
 from cirl.model.preprocessing.features import LINEAR_SETS, FeatureExtractor
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 _RANKED_SHRINKAGE = 1.5  # for the set of all ranked features, and in proportion to its width for a part of it
 _LINEAR_SHRINKAGES = (0.003, 0.03, 0.3)

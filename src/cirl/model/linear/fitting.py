@@ -4,18 +4,18 @@ import numpy as np
 from scipy.linalg import helmert
 from sklearn.metrics import f1_score
 
-from cirl.model.arrays import present_mean, split_missing
+from cirl.model.core.arrays import present_mean, split_missing
+from cirl.model.core.parts import Dense, Encoding
+from cirl.model.core.ridge import principal_axes, ridge
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import HeldOut, Learned
 from cirl.model.linear.encoder import LinearEncoder
 from cirl.model.linear.ensemble import Ensemble, fit_ensemble
-from cirl.model.parts import Dense, Encoding
 from cirl.model.preprocessing.bins import Imputer
 from cirl.model.preprocessing.features import FeatureExtractor
 from cirl.model.preprocessing.outliers import find_outliers
 from cirl.model.preprocessing.preprocessor import Preprocessor
-from cirl.model.ridge import principal_axes, ridge
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 _READING_RIDGE = 1e-3
 _SPARE_COMPONENTS = 3

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, inverse_or_zero, present_mean
-from cirl.model.parts import Encoding, Part
+from cirl.model.core.arrays import Array, inverse_or_zero, present_mean
+from cirl.model.core.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
 
 _REFUSED = 0.02

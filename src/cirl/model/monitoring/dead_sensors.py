@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, inverse_or_zero
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.parts import Part
 
 _FLICKER = 2.5  # counts: one up and one down
 _FAINT = 0.01  # of the range of training's stillest recordings

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, inverse_or_zero
 from cirl.model.confounders.encoding import is_category
 from cirl.model.confounders.response import label_basis, residuals
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.parts import Part
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.preprocessing.bins import span_means
-from cirl.model.training_set import TrainingSet
 
 DIFFERENCES = (
     ("reads lower", "reads higher"),

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, in_chunks
+from cirl.model.core.arrays import Array, in_chunks
+from cirl.model.core.parts import Part
 from cirl.model.monitoring.dead_sensors import LEAST_STEPS, DeadSensorTest, Extent, extent_of, trimmed_range
-from cirl.model.parts import Part
 
 _MISSING = 0.25  # of a recording
 _REPEATS = 0.1  # of a recording, beyond what the channel repeats in health; twice that if it repeats at all

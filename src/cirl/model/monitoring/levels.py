@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cirl.model.arrays import in_chunks, present_mean, split_missing
-from cirl.model.parts import Part
+from cirl.model.core.arrays import in_chunks, present_mean, split_missing
+from cirl.model.core.parts import Part
 
 _TAIL = 0.05
 

@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Encoding, Part
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import Learned
 from cirl.model.monitoring.code_novelty import CodeNovelty, swing
 from cirl.model.monitoring.faults import FaultDetector
 from cirl.model.monitoring.levels import UsualLevels, sensor_levels
 from cirl.model.monitoring.sensor_novelty import SensorNovelty
-from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
-from cirl.model.training_set import TrainingSet
 
 STATUSES = ("ok", "unfamiliar", "sensor-fault", "beyond-calibration")
 UNANSWERED = ("unfamiliar", "sensor-fault")

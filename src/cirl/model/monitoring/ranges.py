@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError
-from cirl.model.arrays import present_mean
 from cirl.model.confounders.encoding import as_columns, as_measured, is_category
 from cirl.model.confounders.response import label_basis, residuals
+from cirl.model.core.arrays import present_mean
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.monitoring.dead_sensors import trimmed_range
-from cirl.model.training_set import TrainingSet
 
 Ranges = dict[str, list[float] | None]
 _WIDEST, _NARROWEST = 0.25, 0.03  # margins, as shares of the span that training saw

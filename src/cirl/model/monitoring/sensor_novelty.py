@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, inverse_or_zero
+from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.parts import Encoding, Part
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import HeldOut
 from cirl.model.monitoring.descriptors import DIFFERENCES, RATIO, SensorDescriptors, descriptor_kinds
-from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
-from cirl.model.training_set import TrainingSet
 
 _POOLED = 3  # a class's spread is drawn towards that of all classes as if by this many recordings
 _LEAST_VARIANCE = 0.02  # of the variance over all classes

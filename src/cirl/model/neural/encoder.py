@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from cirl.model.arrays import Array, Weights, part, present_mean
+from cirl.model.core.arrays import Array, Weights, part, present_mean
+from cirl.model.core.parts import Encoding, Part
 from cirl.model.neural.network import Network
-from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.preprocessor import Responses
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import require_jax
-from cirl.model.arrays import Weights, chunks, in_chunks, inverse_or_zero, present_mean, split_missing
 from cirl.model.confounders.encoding import as_matrix, is_category
+from cirl.model.core.arrays import Weights, chunks, in_chunks, inverse_or_zero, present_mean, split_missing
+from cirl.model.data.folds import validation_rows
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import Encoder, HeldOut, Learned, Readout
-from cirl.model.folds import validation_rows
 from cirl.model.neural.encoder import as_parts
 from cirl.model.neural.network import Network
 from cirl.model.preprocessing.preprocessor import Preprocessor
 from cirl.model.preprocessing.scaling import AmbientScaler
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 OnEpoch = Callable[[Preprocessor, Encoder, Readout, dict[str, float]], None]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cirl.model.arrays import Array, Weights
+from cirl.model.core.arrays import Array, Weights
 
 Product = Callable[[Array, Array], Array]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from cirl.model.arrays import Array, Weights, split_missing
+from cirl.model.core.arrays import Array, Weights, split_missing
 from cirl.model.neural.layers import Product, plain_product
 from cirl.model.neural.network import Network
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from cirl.model.arrays import Array, Weights
+from cirl.model.core.arrays import Array, Weights
+from cirl.model.core.parts import Part
 from cirl.model.neural.layers import (
     Product,
     batch_norm,
@@ -16,7 +17,6 @@ from cirl.model.neural.layers import (
     leaky_relu,
     plain_product,
 )
-from cirl.model.parts import Part
 
 _ADVERSARY_FRAMES = 16  # its last hidden layer is read as this many frames, which a transposed convolution stretches
 

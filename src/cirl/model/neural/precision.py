@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
 from cirl.model.neural.layers import Product, plain_product
 
 

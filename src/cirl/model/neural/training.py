@@ -13,7 +13,7 @@ import optax
 from sklearn.metrics import f1_score
 
 from cirl.jobs import stop_if_cancelled
-from cirl.model.arrays import Array, Weights, split_missing
+from cirl.model.core.arrays import Array, Weights, split_missing
 from cirl.model.neural.layers import Product
 from cirl.model.neural.losses import Batch, losses, task_loss
 from cirl.model.neural.network import Network

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, in_chunks, present_mean, split_missing
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, in_chunks, present_mean, split_missing
+from cirl.model.core.parts import Part
 from cirl.model.preprocessing.scaling import AmbientScaler
 
 _REACH = 0.15  # of the length: a tenth, and room for the spread of training's own onsets

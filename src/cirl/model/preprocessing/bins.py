@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks, present_mean, sample
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, chunks, present_mean, sample
+from cirl.model.core.parts import Part
 
 MAX_BINS = 64
 _QUARTERS_OF = np.array([[0, 1, 2, 3], [0, 1, 0, 1], [2, 3, 2, 3], [0] * 4, [1] * 4, [2] * 4, [3] * 4])

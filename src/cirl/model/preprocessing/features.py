@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, in_chunks, inverse_or_zero, sample
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, in_chunks, inverse_or_zero, sample
+from cirl.model.core.parts import Part
 from cirl.model.preprocessing.bins import bin_width, differences, extremes, main_courses, main_shapes, span_means
 from cirl.model.preprocessing.scaling import AmbientScaler
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Part
 
 _WILD_JUMP = 0.25  # a fall to zero is a jump of 1, and a doubling one of a third
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cirl.model.core.ridge import principal_axes
 from cirl.model.preprocessing.bins import span_means
-from cirl.model.ridge import principal_axes
 
 _FAR = 10.0  # times as far out as nine recordings in ten
 _COMPONENTS = 12

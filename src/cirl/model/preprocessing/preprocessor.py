@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks, sample
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, chunks, sample
+from cirl.model.core.parts import Part
 from cirl.model.preprocessing.alignment import OnsetAligner
 from cirl.model.preprocessing.bins import pool
 from cirl.model.preprocessing.first_sample import FirstSampleFilter

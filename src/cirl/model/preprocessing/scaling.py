@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks, inverse_or_zero, present_mean, split_missing
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, chunks, inverse_or_zero, present_mean, split_missing
+from cirl.model.core.parts import Part
 
 _KNEE = 0.05  # below this share of its reference, a value's logarithm gives way to a straight line
 _LARGEST = 1e4  # standard deviations; keeps a wild value from overflowing float32 further on

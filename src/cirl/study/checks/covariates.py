@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from cirl.model.folds import deal
+from cirl.model.data.folds import deal
 from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, independent_labels, tie
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest

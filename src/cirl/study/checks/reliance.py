@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirl.model.folds import deal
+from cirl.model.data.folds import deal
 from cirl.study.checks.check import Evidence, NotNeeded, NotRun, Result, check, decide, is_finding
 from cirl.study.checks.dependence import Dependence, partial_confounder_test, reading_test
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import mean_squared_error
 
 from cirl.errors import CirlError, CirlWarning
-from cirl.model.inputs import common_steps
+from cirl.model.data.inputs import common_steps
 from cirl.recordings.recordings import Recordings
 from cirl.study import metrics
 from cirl.study.dataset.factors import Factor, covariates, subjects

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cirl.model.folds import deal
+from cirl.model.data.folds import deal
 from cirl.study.dataset.dataset import MIN_RECORDINGS, Dataset
 from cirl.study.dataset.features import standardised, window_means
 from cirl.study.fits.running import PlannedFit

@@ -20,7 +20,7 @@ from cirl.deploy.export.traced import Export, TracedModel
 from cirl.deploy.export.tracing import trace
 from cirl.deploy.onsets import OnsetDetector
 from cirl.errors import CirlError
-from cirl.model.pipeline import InferencePipeline
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.recordings.segmentation.grid import SHORT_GAP
 
 # Upper bounds for a Cortex-M4 at -Os or -O2, which the tests hold against arm-none-eabi-gcc.

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.arrays import Array
 from cirl.model.confounders.meter import Meter
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Encoding, Part
 from cirl.model.linear.quantity.curve import Curve
 from cirl.model.linear.quantity.features import Inputs
-from cirl.model.parts import Encoding, Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Dense, Part
 from cirl.model.linear.quantity.features import Inputs
-from cirl.model.parts import Dense, Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag
 
+from cirl.model.core.parts import Dense
 from cirl.model.linear.quantity.curve import BendTerms, Curve, Lines
 from cirl.model.linear.quantity.features import KNEE, Inputs
 from cirl.model.linear.quantity.regression import Fold, Ridge
-from cirl.model.parts import Dense
 
 # Each line has a twin with a larger penalty, which leans less on faint directions, since they drift.
 _SMOOTHING = 10.0

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
+from cirl.model.core.parts import Dense, Encoding, Part
 from cirl.model.linear.quantity.curve import Curve
 from cirl.model.linear.quantity.features import Inputs, TimeCourses
-from cirl.model.parts import Dense, Encoding, Part
 from cirl.model.preprocessing.bins import Imputer
 from cirl.model.preprocessing.preprocessor import Responses
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, inverse_or_zero
-from cirl.model.parts import Part
+from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.parts import Part
 from cirl.model.preprocessing.bins import main_courses
 
 KNEE = 0.1

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cirl.model.confounders.meter import Meter
+from cirl.model.core.parts import Dense, Encoding
+from cirl.model.core.ridge import principal_axes
+from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import HeldOut, Learned
 from cirl.model.intervals import Interval
 from cirl.model.linear.fitting import fit_confounder_code, fit_preprocessing
@@ -13,11 +16,8 @@ from cirl.model.linear.quantity.curve_fitting import Calibrating, fit_curve
 from cirl.model.linear.quantity.encoder import QuantityEncoder, QuantityFeatures
 from cirl.model.linear.quantity.features import KNEE, Inputs, TimeCourses
 from cirl.model.linear.quantity.regression import Fold, Ridge
-from cirl.model.parts import Dense, Encoding
 from cirl.model.preprocessing.scaling import AmbientScaler
-from cirl.model.ridge import principal_axes
 from cirl.model.settings import Settings
-from cirl.model.training_set import TrainingSet
 
 _COMPONENTS = 256  # that the lines read, which keeps the cost linear in the number of channels
 _LEADING = 16  # components that place a recording, for the bend and the interval

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cirl.model.confounders.response import ConfounderResponse, label_basis, residuals
-from cirl.model.parts import Dense
+from cirl.model.core.parts import Dense
 
 _TIED = 2.0  # if the confounder's tie to the quantity reverses, its tied part moves by twice its size
 _PENALTIES = np.logspace(-6, 1, 22)

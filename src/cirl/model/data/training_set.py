@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
-from cirl.model.arrays import sample
 from cirl.model.confounders.encoding import ConfounderEncoder, as_columns, is_category
 from cirl.model.confounders.response import ConfounderResponse, carry_over, label_basis, residuals
-from cirl.model.folds import inner_folds
+from cirl.model.core.arrays import sample
+from cirl.model.data.folds import inner_folds
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cirl.model.arrays import Array, softmax
+from cirl.model.core.arrays import Array, softmax
+from cirl.model.core.parts import Encoding, Part
 from cirl.model.family import Correction, Readout
 from cirl.model.intervals import Interval
-from cirl.model.parts import Encoding, Part
 
 _MARGIN = 0.05  # of the calibrated range, so that the noise on the largest dose does not put it beyond
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, eigh
 
-from cirl.model.parts import Dense
+from cirl.model.core.parts import Dense
 
 
 def solve_shrunk(rows: np.ndarray, right: np.ndarray, shrinkages: Iterable[float]) -> list[np.ndarray]:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from cirl import CIRLClassifier, CirlError, CIRLRegressor, load
 from cirl.workflow import answer, read_for
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.fixture(scope="module")

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model.arrays import joined
 from cirl.model.confounders.encoding import as_columns
-from cirl.model.heads import QuantityHead
-from cirl.model.inputs import as_traces, padded
+from cirl.model.core.arrays import joined
+from cirl.model.data.inputs import as_traces, padded
+from cirl.model.inference.heads import QuantityHead
+from cirl.model.inference.pipeline import InferencePipeline, Verdict
 from cirl.model.intervals import checked_coverage
 from cirl.model.monitoring.monitors import STATUSES, UNANSWERED
 from cirl.model.monitoring.ranges import Ranges, range_reasons
-from cirl.model.pipeline import InferencePipeline, Verdict
 
 
 class Predictor:

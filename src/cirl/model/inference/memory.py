@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cirl.model.parts import Part
+from cirl.model.core.parts import Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from cirl.model.arrays import Array, Weights, part
+from cirl.model.core.arrays import Array, Weights, part
+from cirl.model.core.parts import Dense, Encoding, Part
 from cirl.model.family import Encoder, Readout
-from cirl.model.heads import ClassHead, QuantityHead
-from cirl.model.memory import ClassMemory
+from cirl.model.inference.heads import ClassHead, QuantityHead
+from cirl.model.inference.memory import ClassMemory
+from cirl.model.inference.pipeline import InferencePipeline
 from cirl.model.monitoring.code_novelty import CodeNovelty
 from cirl.model.monitoring.faults import FaultDetector
 from cirl.model.monitoring.monitors import Monitors
 from cirl.model.neural.encoder import as_parts
 from cirl.model.neural.network import Network
-from cirl.model.parts import Dense, Encoding, Part
-from cirl.model.pipeline import InferencePipeline
 from cirl.model.preprocessing.bins import Imputer, differences, extremes, span_means
 from cirl.model.preprocessing.preprocessor import Preprocessor, Responses
 from cirl.model.preprocessing.scaling import AmbientScaler

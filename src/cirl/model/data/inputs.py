@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
 
 MAX_CHANNELS = 1024
 MAX_STEPS = 100_000

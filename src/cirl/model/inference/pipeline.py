@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array, chunks
 from cirl.model.confounders.meter import Meter
+from cirl.model.core.arrays import Array, chunks
+from cirl.model.core.parts import Encoding, Part
+from cirl.model.data.inputs import without_absurd
 from cirl.model.family import Encoder
-from cirl.model.heads import ClassHead, QuantityHead
-from cirl.model.inputs import without_absurd
-from cirl.model.memory import ClassMemory
+from cirl.model.inference.heads import ClassHead, QuantityHead
+from cirl.model.inference.memory import ClassMemory
 from cirl.model.monitoring.monitors import STATUSES, Monitors
-from cirl.model.parts import Encoding, Part
 from cirl.model.preprocessing.bins import bin_width
 from cirl.model.preprocessing.preprocessor import Preprocessor
 from cirl.model.preprocessing.scaling import AmbientScaler

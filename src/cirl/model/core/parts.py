@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.arrays import Array
+from cirl.model.core.arrays import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,11 +14,11 @@ import cirl.model.linear.encoder  # a part can be opened once its module is impo
 import cirl.model.linear.quantity.correction
 import cirl.model.linear.quantity.encoder  # noqa: F401
 from cirl.errors import CirlError
-from cirl.model import version1
-from cirl.model.arrays import Weights
-from cirl.model.parts import Part
-from cirl.model.pipeline import InferencePipeline
-from cirl.model.predictor import Predictor
+from cirl.model.core.arrays import Weights
+from cirl.model.core.parts import Part
+from cirl.model.inference.pipeline import InferencePipeline
+from cirl.model.inference.predictor import Predictor
+from cirl.model.storage import version1
 from cirl.output import write_file
 
 FORMAT_VERSION = 2

@@ -1,0 +1,1 @@
+"""Checked inputs, the training set and its folds."""

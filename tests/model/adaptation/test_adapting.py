@@ -11,7 +11,7 @@ from cirl import CIRLClassifier, CirlError, CIRLRegressor, load
 from cirl.errors import CirlWarning
 from cirl.workflow import matched, read_for
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 DRIFT = np.array([1.2, 0.85, 1.1])[:, None]
 
 

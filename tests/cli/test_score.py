@@ -95,3 +95,13 @@ def test_answers_can_be_joined_back(trained, tmp_path):
         "2025-03-06 09:00:00",
         "fresh",
     ]
+
+
+def test_predict_names_what_training_s_choice_leaves_out_and_another_choice_replaces_it(tmp_path, capsys):
+    folder, model, out = record(tmp_path / "all", 0, ("coffee", "tea", "rum")), tmp_path / "m.cirl", tmp_path / "a.csv"
+    assert main(["train", str(folder), "--drop", "label=rum", "--out", str(model)]) == 0
+    for options, count in (([], 16), (["--keep", "label=rum"], 8), (["--keep", "file=*"], 24)):
+        capsys.readouterr()
+        assert main(["predict", str(model), str(folder), *options, "--out", str(out)]) == 0
+        assert len(pd.read_csv(out)) == count
+        assert ("--keep 'file=*' would read" in capsys.readouterr().err) == (not options)

@@ -129,3 +129,50 @@ def test_a_habit_that_fixes_the_label_restates_it_only_in_a_study_of_the_habit(l
     first = made.y == "class 0"
     made = replace(made, about=made.about.assign(label=np.where(first, *labels), smoking=np.where(first, "yes", "no")))
     assert check(made, stand_in(), ["covariate-predicts-label"])["covariate-predicts-label"]["status"] == status
+
+
+@pytest.mark.parametrize(("signal", "drift", "allows"), [(4, 0, "caution"), (0, 12, "unsound")])
+def test_drift_is_found_where_the_label_changes_at_another_time_in_each_log(
+    signal, drift, allows, make, stand_in, check
+):
+    made, place = make(groups=6, logs=True, signal=0), np.arange(120) % 20
+    late = place >= np.repeat([7, 12, 9, 13, 8, 11], 20)
+    rise = drift * place / 20 + signal * late
+    X = [x + size * (np.arange(10) >= 4) for x, size in zip(made.X, rise, strict=True)]
+    made = replace(made, X=X, about=made.about.assign(label=np.where(late, "late", "early")))
+    assert check(made, stand_in(), ["label-tied-to-time"])["label-tied-to-time"]["allows"] == allows
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "allows"),
+    [
+        ("bag", ("tedlar", "mylar"), "caution"),
+        ("icd10", ("J45", "Z00"), "sound"),
+        ("is_ill", ("yes", "no"), "sound"),
+        ("notes", ("ill today", "fine"), "sound"),
+    ],
+)
+def test_a_column_that_fixes_the_label_is_not_taken_for_a_restatement_without_a_sign(
+    name, values, allows, make, stand_in, check
+):
+    made = make()
+    first = made.y == "class 0"
+    about = made.about.assign(label=np.where(first, "ill", "well"), **{name: np.where(first, *values)})
+    for reading, expected in (({}, allows), ({"ignore": [name]}, "sound")):
+        found = check(replace(made, about=about, reading=reading), stand_in(), ["covariate-predicts-label"])
+        assert found["covariate-predicts-label"]["allows"] == expected
+
+
+def test_people_with_one_recording_each_need_no_group(make, stand_in, check):
+    made = make()
+    made = replace(made, about=made.about.assign(patient=np.arange(120)))
+    found = check(made, stand_in(), ["label-tied-to-group", "random-split-inflates"])
+    assert {one["allows"] for one in found.values()} == {"sound"}
+
+
+def test_humidity_in_the_code_or_in_a_made_tie_is_reported_but_leaves_the_verdict_alone(make, stand_in, check):
+    made = make(n=480, signal=1, wet_sensor=3)
+    found = check(made, stand_in(invariant=False), ["confounder-in-latent", "fails-under-shift"])
+    assert [(one["status"], one["allows"]) for one in found.values()] == [("raised", "sound")] * 2
+    tied = check(make(**WET), stand_in(invariant=False), ["fails-under-shift"])["fails-under-shift"]
+    assert (tied["status"], tied["allows"]) == ("raised", "caution")

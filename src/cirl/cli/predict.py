@@ -43,12 +43,13 @@ def predict(
 
     from cirl.model.profiles import load_predictor, members
     from cirl.workflow import answer, profiles
+    from cirl.workflow.answering import remembered_reading
 
     data = data or DataOptions()
     if out:
         check_writable(out, [model, *paths, *data.inputs()], replaces=ANSWERS)
     fitted = load_predictor(model).with_coverage(coverage)
-    recordings = data.read(paths, remembered=fitted.reading_)
+    recordings = data.read(paths, remembered=remembered_reading(fitted, data.given()))
     unread = [file for problem in recordings.problems if problem.code in _UNREAD for file in problem.where]
     answers = answer(fitted, recordings)
     if together:

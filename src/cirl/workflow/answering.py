@@ -15,8 +15,14 @@ from cirl.workflow.profiles import assess_each
 
 def read_for(model: Predictor, paths: Paths, **options: Any) -> Recordings:
     """Read new files just as the model's were read, but for these options. `labelled=True` insists on labels."""
-    remembered = labelled_reading(model, options) if options.get("labelled") else model.reading_
+    remembered = (labelled_reading if options.get("labelled") else remembered_reading)(model, options)
     return read(paths, predicting=True, **remembered | options)
+
+
+def remembered_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]:
+    """The model's reading settings. A new choice of recordings replaces training's, and is often what that left out."""
+    choice = {"keep", "drop"}
+    return {name: value for name, value in model.reading_.items() if not (name in choice and choice & set(given))}
 
 
 def labelled_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]:
@@ -24,9 +30,7 @@ def labelled_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]
     stale = {"manifest"}  # it speaks of the old files, whose names the new ones may share
     if model.reading_.get("label") == "folder" and {"path", "manifest", "exposures"} & set(given):
         stale.add("label")
-    if {"keep", "drop"} & set(given):  # a test set is often just what training left out
-        stale |= {"keep", "drop"}
-    return {name: value for name, value in model.reading_.items() if name not in stale}
+    return {name: value for name, value in remembered_reading(model, given).items() if name not in stale}
 
 
 def has_labels(model: Predictor, recordings: Recordings) -> bool:

@@ -59,8 +59,10 @@ def chosen(
         return ~kept, left_out
     if not kept.any():
         raise CirlError(f"{names[0]}: --keep and --drop leave no recording. Give other values.")
-    asked = "The --keep and --drop of training" if predicting and all(remembered.values()) else "--keep and --drop"
-    notes.add("not-chosen", f"{asked} left some recordings out", names[~kept], "recording")
+    left = "--keep and --drop left some recordings out"
+    if predicting and all(remembered.values()):
+        left = f"Training's {left}, which --keep 'file=*' would read"
+    notes.add("not-chosen", left, names[~kept], "recording")
     return kept, left_out
 
 

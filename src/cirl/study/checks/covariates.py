@@ -1,10 +1,13 @@
 """Whether a column that no option names gives the label away."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 from cirl.model.data.folds import deal
+from cirl.recordings.cells.names import words_of
 from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, independent_labels, tie
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest
@@ -15,6 +18,10 @@ from cirl.study.splits import partition_splits
 
 _LARGE = 0.1
 _RESTATES = 0.98
+_OUTCOME = re.compile(
+    r"label|class|target|truth|outcome|result|status|condition|categor\w*|cases?|control|positive|diagnos\w*|dx|disease"
+    r"|icd|code|stage|grade|severity|dose|dosage|conc\w*|ppm|ppb|level|gas|analyte|substance|odou?r|group|arm|cohort"
+)
 
 
 @check("Does another column give the label away?", "Another column gives the label away")
@@ -25,6 +32,12 @@ def covariate_predicts_label(evidence: Evidence) -> Result:
     screened = [one for one in dataset.covariates if one.name not in restating and one.role != "subject"]
     left_out = f" Left out, as they only restate the label: {some(restating, 5)}." if restating else ""
     results = [result for one in samples if not evidence.external and (result := _held_out_whole(evidence, one))]
+    if twins := [one.name for one in dataset.covariates if one.name in restating and _may_be_a_cause(dataset, one)]:
+        reason = (
+            f"{some(twins, 5)} changes just when the label does. If it only restates the label, add --ignore "
+            f"{twins[0]}. If it is a difference in how the samples were taken, the score may come from that alone."
+        )
+        results.append(Result("not run", reason, "caution", figures={"restating": restating}))
     if screened:
         evidence.need_enough()
         results.append(_screen(evidence, screened, left_out, restating))
@@ -57,6 +70,26 @@ def restates_label(dataset: Dataset, factor: Factor) -> bool:
     else:
         right = pd.crosstab(factor.codes, dataset.y).idxmax(axis=1).to_numpy()[factor.codes] == dataset.y
     return bool(pd.Series(right).groupby(dataset.y).mean().mean() >= _RESTATES)
+
+
+def _may_be_a_cause(dataset: Dataset, factor: Factor) -> bool:
+    """Whether nothing tells this column from a kind of bag that changed with the label.
+
+    A restatement is named like an outcome, spells a label, or grades one, as a stage does.
+    """
+    if (
+        dataset.regression
+        or factor.numeric
+        or factor.role
+        or factor.values.nunique(dropna=False) > len(dataset.classes)
+    ):
+        return False
+
+    def words(*texts: object) -> set[str]:
+        return {word for text in texts for word in words_of(str(text)).split() if word != "nan"}
+
+    own = words(factor.name, *factor.values.unique())
+    return not (own & words(*dataset.recordings.label_names, *dataset.classes) or any(map(_OUTCOME.fullmatch, own)))
 
 
 def _screen(evidence: Evidence, factors: list[Factor], left_out: str, restating: list[str]) -> Result:

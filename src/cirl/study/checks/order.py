@@ -14,8 +14,11 @@ from cirl.study.units import members
 
 _LARGE = 0.4
 _ABRUPT = 0.5
-_SCHEDULED = 0.95
 _MIX = "Record each label several times, in a new random order each round, so that drift cannot pass for an odour."
+_LIKE_DRIFT = (
+    "Sensors that only drift could earn this score. A sample that ages, as in spoilage, looks just the same, unless "
+    "samples of different ages are measured in mixed order."
+)
 
 
 @check("Were the labels recorded in order?", "The label is tied to time")
@@ -78,8 +81,9 @@ def _within_sessions(evidence: Evidence, start: np.ndarray, session: Factor) -> 
     rank = by_session.rank()
     strength, p = tie(dataset, trend_of((rank - 0.5) / by_session.transform("size")), _together(dataset))
     measured, allows = _words(strength, f"the order within each {session.name}"), evidence.design_fault
-    if is_finding(strength, _LARGE, p) and (excuse := _unlike_drift(evidence, start, session, rank)):
-        measured, allows = f"{measured} {excuse}", "caution"
+    if is_finding(strength, _LARGE, p):
+        excuse = _unlike_drift(evidence, start, session, rank)
+        measured, allows = f"{measured} {excuse or _LIKE_DRIFT}", "caution" if excuse else allows
     return decide(np.nan_to_num(strength), _LARGE, p, measured, _MIX, {"tie": strength}, allows)
 
 
@@ -88,11 +92,6 @@ def _unlike_drift(evidence: Evidence, start: np.ndarray, session: Factor, rank: 
     dataset = evidence.dataset
     if _changes_with_label(dataset, start, session) >= _ABRUPT:
         return "The sensors do change just when the label does, unlike drift."
-    if session.name == "log" and Factor("place", rank.astype(str)).purity(dataset.y) < _SCHEDULED:
-        return (
-            "The label changes at its own pace in each log, as for a sample that ages. Only a log of clean air can "
-            "show that the sensors follow the sample, and not their own drift."
-        )
     for clock in (rank, pd.Series(start % DAY)) if session.name == "day" else (rank,):
         bands = Factor("order", np.ceil(clock.rank(pct=True) * min(40, len(clock) // 5)).astype(str))
         adjusted = adjusted_for(evidence, [bands])

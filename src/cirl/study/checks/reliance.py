@@ -1,6 +1,7 @@
 """Whether the confounder is still in the model's code, or moves its answers."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,10 @@ def confounder_in_latent(evidence: Evidence) -> Result:
         f"of the variance in {worst.measure}."
     )
     next_step = _RECORD_WIDER.format(worst.confounder)
-    return evidence.if_separable(decide(share, _LARGE_IN_CODE, p, measured, next_step, figures))
+    result = evidence.if_separable(decide(share, _LARGE_IN_CODE, p, measured, next_step, figures))
+    if result.status == "raised":
+        result = replace(result, message=f"{measured} That harms the score only if the answers follow it too.")
+    return replace(result, allows="sound")  # the checks on the answers set the verdict
 
 
 @check("Do answers follow the confounder?", "The answers follow the confounder")

@@ -1,8 +1,10 @@
 """Whether the score survives a change in humidity."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, is_finding, undecided
+from cirl.study.checks.check import Evidence, NotRun, Result, check, decide, gravest, undecided
 from cirl.study.fits.shifts import purpose_of, sides
 
 _LARGE = 0.1
@@ -31,22 +33,35 @@ def fails_under_shift(evidence: Evidence) -> Result:
     falls = {shift: models["model"] for shift, models in shifts.items()}
     if not all(np.isfinite(fall["fall"]) for fall in falls.values()):
         raise NotRun(f"The held-out recordings do not cover both lower and higher {dataset.humidity.name}.")
-    worst = max(falls, key=lambda at: (is_finding(falls[at]["fall"], _LARGE, falls[at]["p"]), falls[at]["fall"]))
-    result = decide(
-        falls[worst]["fall"],
-        _LARGE,
-        falls[worst]["p"],
-        _WORDS[worst].format(name=dataset.humidity.name, **falls[worst]),
-        f"Use the model only within the range of {dataset.humidity.name} that it was trained on, and record each "
-        "label over the whole range that it will meet.",
-        {"confounder": dataset.humidity.name, "shifts": shifts},
-    )
-    if result.status == "passed" and all(fall["before"] < fall["chance"] + _LARGE for fall in falls.values()):
+    results = [_judged(evidence, shift, shifts) for shift in sorted(falls, key=lambda at: -falls[at]["fall"])]
+    result = gravest(results)
+    if result.status != "raised" and (made := next((one for one in results if one.status == "raised"), None)):
+        return replace(made, message=f"{result.message} {made.message}", allows=result.allows)
+    if result.status != "passed":
+        return result
+    if all(fall["before"] < fall["chance"] + _LARGE for fall in falls.values()):
         reason = "The score is near chance even before the shift, so it has nowhere to fall."
         return Result("not run", reason, "caution", figures=result.figures)
+    return result
+
+
+def _judged(evidence: Evidence, shift: str, shifts: dict[str, dict]) -> Result:
+    assert evidence.dataset.humidity
+    name, fall = evidence.dataset.humidity.name, shifts[shift]["model"]
+    measured, figures = _WORDS[shift].format(name=name, **fall), {"confounder": name, "shifts": shifts}
+    next_step = (
+        f"Use the model only within the range of {name} that it was trained on, and record each label over the whole "
+        "range that it will meet."
+    )
+    # A tie that was made for the test says how the model would fare in a worse study, and nothing of this score.
+    made = purpose_of(evidence.dataset, shift) == "reversed"
+    if made:
+        measured += " That tie was made for this test, and the study does not have it."
+        next_step = f"In later training data too, record every label over the same range of {name}."
+    result = decide(fall["fall"], _LARGE, fall["p"], measured, next_step, figures, "sound" if made else "caution")
     result = evidence.if_separable(result)
-    if result.status == "passed" and falls[worst]["fall"] >= _LARGE:  # no evidence of a fault, but no pass either
-        return undecided(result.message, falls[worst]["p"], "sound", result.figures)
+    if result.status == "passed" and fall["fall"] >= _LARGE:  # no evidence of a fault, but no pass either
+        return undecided(measured, fall["p"], "sound", result.figures)
     return result
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cirl.recordings.cells.names import bare, words_of
+from cirl.recordings.cells.names import bare, select, words_of
 from cirl.recordings.cells.vocabulary import SUBJECT
 from cirl.recordings.recordings import Recordings
 from cirl.study.units import numbered
@@ -65,12 +65,17 @@ def subjects(recordings: Recordings, y: np.ndarray, classes: int) -> Factor | No
         many = factor.values.nunique() >= _SUBJECTS_A_CLASS * max(classes, 2)
         if factor.role == "subject" or (factor.role is None and many and factor.purity(y) >= 0.8):
             return factor
+    # People who each gave one recording need no group to keep them apart.
+    for name, column in () if groupings(recordings) else recordings.metadata.items():
+        if SUBJECT.fullmatch(bare(str(name))) and column.nunique() == len(column):
+            return Factor(str(name), _text(column))
     return None
 
 
 def covariates(recordings: Recordings) -> list[Factor]:
     """The unused columns that vary. Text that is new in most recordings is only a name, and is left out."""
-    used = [*recordings.group_columns, *recordings.confounders]
+    ignored = select(recordings.reading.get("ignore", ()), list(recordings.metadata))[0]
+    used = [*recordings.group_columns, *recordings.confounders, *ignored]
     found = []
     for name, column in recordings.covariates.drop(columns=used, errors="ignore").items():
         factor, count = Factor(str(name), _text(column)), column.nunique(dropna=False)

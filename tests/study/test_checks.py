@@ -176,3 +176,51 @@ def test_humidity_in_the_code_or_in_a_made_tie_is_reported_but_leaves_the_verdic
     assert [(one["status"], one["allows"]) for one in found.values()] == [("raised", "sound")] * 2
     tied = check(make(**WET), stand_in(invariant=False), ["fails-under-shift"])["fails-under-shift"]
     assert (tied["status"], tied["allows"]) == ("raised", "caution")
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling", "allows"),
+    [
+        ("collected", "%Y-%m-%d %H:%M", "unsound"),
+        ("taken on", "%d/%m/%Y", "unsound"),
+        ("run_no", None, "unsound"),
+        ("date of birth", "%Y-%m-%d", "sound"),
+        ("id", None, "sound"),
+    ],
+)
+def test_the_order_of_recording_is_read_from_the_manifest(name, spelling, allows, make, stand_in, check):
+    made = make(signal=0)
+
+    def judged(place):
+        dates = pd.Timestamp(2025, 3, 1) + pd.to_timedelta(place * 25, "h")
+        about = made.about.assign(start=0.0, **{name: dates.strftime(spelling) if spelling else place})
+        return check(replace(made, about=about), stand_in(), ["label-tied-to-time"])["label-tied-to-time"]["allows"]
+
+    assert judged(np.argsort(np.argsort(made.y, kind="stable"))) == allows
+    assert judged(np.random.default_rng(0).permutation(120)) == "sound"
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_replicates_of_numbered_samples_are_found(regression, make, stand_in, check):
+    made, jar = make(groups=12, pure=True, signal=0, by_session=3, sensors=12), np.arange(120) // 10
+    about = made.about.drop(columns="group").assign(jar=jar)
+    about = about.assign(label=np.random.default_rng(0).normal(size=12)[jar]) if regression else about
+    found = check(replace(made, about=about), stand_in(regression), ["covariate-predicts-label"])
+    assert found["covariate-predicts-label"]["allows"] == "unsound"
+
+
+@pytest.mark.parametrize(("name", "allows"), [("gcms_ppm", "caution"), ("pump speed", "unsound")])
+def test_a_second_measurement_of_a_quantity_does_not_condemn_it(name, allows, make, stand_in, check):
+    made = make(regression=True)
+    about = made.about.assign(**{name: made.y + np.random.default_rng(0).normal(0, 0.25, 120)})
+    found = check(replace(made, about=about), stand_in(True), ["covariate-predicts-label"])
+    assert found["covariate-predicts-label"]["allows"] == allows
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "allows"), [("where", ("site 1", "site 2"), "unsound"), ("tumour site", ("lung", None), "sound")]
+)
+def test_a_site_is_known_by_its_values_and_is_no_part_of_the_body(name, values, allows, make, stand_in, check):
+    made = make(groups=4)
+    made = replace(made, about=made.about.assign(**{name: np.where(made.y == "class 0", *values)}))
+    assert check(made, stand_in(), ["label-tied-to-group"])["label-tied-to-group"]["allows"] == allows

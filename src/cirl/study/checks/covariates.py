@@ -18,9 +18,10 @@ from cirl.study.splits import partition_splits
 
 _LARGE = 0.1
 _RESTATES = 0.98
+_MEASURE = re.compile(r"stage|grade|severity|symptoms?|dose|dosage|conc\w*|pp[mb]|ref|reference|gc|gcms|analy[sz]er")
 _OUTCOME = re.compile(
     r"label|class|target|truth|outcome|result|status|condition|categor\w*|cases?|control|positive|diagnos\w*|dx|disease"
-    r"|icd|code|stage|grade|severity|dose|dosage|conc\w*|ppm|ppb|level|gas|analyte|substance|odou?r|group|arm|cohort"
+    rf"|icd|code|level|gas|analyte|substance|odou?r|group|arm|cohort|{_MEASURE.pattern}"
 )
 
 
@@ -123,23 +124,28 @@ def _screen(evidence: Evidence, factors: list[Factor], left_out: str, restating:
     )
     next_step = (
         f"Match the labels on {names}, or name each with --confounder. If one is a result of the label, such as a "
-        "symptom or a second measurement of it, take it out of the manifest."
+        "symptom or a second measurement of it, name it with --ignore."
     )
     sessions_only = all(one.role == "session" for one in tied)
-    allows = "caution" if adjusted.holds else evidence.design_fault if sessions_only else "unsound"
+    excused = adjusted.holds or all(map(_measures_the_label, tied))
+    allows = "caution" if excused else evidence.design_fault if sessions_only else "unsound"
     return Result(
         "raised", message, allows, next_step, figures | {"tied": [one.name for one in tied], "kept": adjusted.kept}
     )
 
 
+def _measures_the_label(factor: Factor) -> bool:
+    """Whether it is named like a reference's reading or a severity, beyond which no model could tell labels apart."""
+    return not factor.role and any(map(_MEASURE.fullmatch, words_of(factor.name).split()))
+
+
 def _is_unnamed_sample(dataset: Dataset, factor: Factor) -> bool:
     """Whether each label has several values of its own, such as bottles, whose recordings a split may part."""
-    if factor.numeric or factor.purity(dataset.y) < 0.9:
+    if factor.purity(dataset.y) < 0.9 or _measures_the_label(factor):
         return False
     codes = pd.Series(factor.codes)
     several = codes.max() >= 9 if dataset.regression else codes.groupby(dataset.y).nunique().min() > 1
-    distinct = not dataset.regression or codes.max() + 1 > len(set(dataset.y)) or factor.role == "subject"
-    return bool(several and distinct and (pd.Series(dataset.units.unit).groupby(codes).nunique() > 1).mean() > 0.5)
+    return bool(several and (pd.Series(dataset.units.unit).groupby(codes).nunique() > 1).mean() > 0.5)
 
 
 def _held_out_whole(evidence: Evidence, factor: Factor) -> Result | None:

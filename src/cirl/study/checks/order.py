@@ -1,5 +1,7 @@
 """Whether the time of recording stands in for the odour, as it does for sensors that drift."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,8 @@ from cirl.recordings.recordings import some
 from cirl.study.checks.association import adjusted_for, basis_of, shuffled_labels, tie, trend_of
 from cirl.study.checks.check import ALPHA, INSEPARABLE, Evidence, NotNeeded, Result, check, decide, gravest, is_finding
 from cirl.study.dataset import Dataset
-from cirl.study.dataset.factors import DAY, Factor, calendar_days
+from cirl.study.dataset.clocks import clocks
+from cirl.study.dataset.factors import DAY, Factor, calendar_days, unused
 from cirl.study.dataset.features import standardised
 from cirl.study.probes import residuals
 from cirl.study.units import members
@@ -33,9 +36,15 @@ def label_tied_to_time(evidence: Evidence) -> Result:
         sessions = (one for one in (logs, days) if one and one.purity(dataset.y) < 0.5)
         if session := next(sessions, None):
             results.append(_within_sessions(evidence, start, session))
+    for name, start in () if results else clocks(unused(dataset.recordings)):
+        found, days = [_over_the_study(evidence, start)], Factor("day", pd.Series(start // DAY).astype(str))
+        if days.codes.any() and days.purity(dataset.y) < 0.5:
+            found.append(_within_sessions(evidence, start, days))
+        results += [replace(one, message=f"{one.message} The order is that of {name}.") for one in found]
     if not results:
         raise NotNeeded(
-            "The recordings have no dates, so their order is not known. Name a column of dates with --time."
+            "The recordings have no dates, so their order is not known. Name their column of dates with --time, or "
+            "add one to the manifest."
         )
     return gravest(results)
 

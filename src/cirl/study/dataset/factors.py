@@ -18,6 +18,7 @@ _SESSION = re.compile(
     "(day|date|week|month|year|season|session|batch|site|centre|center|hospital|clinic|ward|lab|place|location|room"
     "|device|instrument|board|chip|nose|unit|operator)(id)?"
 )
+_OF_THE_BODY = re.compile("tumou?r|lesion|cancer|infection|metastasis|primary")  # a site, but no place of recording
 _CIRCUMSTANCE = re.compile(
     r"smok\w*|tobacco|age|sex|gender|bmi|weight|diet|fast\w*|medic\w*|ethnicity|order|hours?|time|temp\w*|flow\w*"
 )
@@ -30,12 +31,16 @@ class Factor(NamedTuple):
 
     @property
     def role(self) -> str | None:
-        """`subject`, `session` or `circumstance`, where the name says so. None of them is the label by another name."""
+        """`subject`, `session` or `circumstance`, where the words say so. None is the label by another name."""
         if SUBJECT.fullmatch(bare(self.name)) or _SAMPLE.fullmatch(bare(self.name)):
             return "subject"
         words = words_of(self.name).split()
         if any(map(_CIRCUMSTANCE.fullmatch, words)):
             return "circumstance"
+        if any(map(_OF_THE_BODY.fullmatch, words)):
+            return None
+        if not self.numeric and (values := self.values.dropna().unique()[:20]).size:  # such as site 1 and site 2
+            words += set.intersection(*(set(words_of(str(value)).split()) for value in values))
         return "session" if any(map(_SESSION.fullmatch, words)) else None
 
     @property
@@ -72,12 +77,18 @@ def subjects(recordings: Recordings, y: np.ndarray, classes: int) -> Factor | No
     return None
 
 
+def unused(recordings: Recordings) -> pd.DataFrame:
+    """The columns that describe the recordings and that no option names."""
+    ignored = select(recordings.reading.get("ignore", ()), list(recordings.metadata))[0]
+    return recordings.covariates.drop(
+        columns=[*recordings.group_columns, *recordings.confounders, *ignored], errors="ignore"
+    )
+
+
 def covariates(recordings: Recordings) -> list[Factor]:
     """The unused columns that vary. Text that is new in most recordings is only a name, and is left out."""
-    ignored = select(recordings.reading.get("ignore", ()), list(recordings.metadata))[0]
-    used = [*recordings.group_columns, *recordings.confounders, *ignored]
     found = []
-    for name, column in recordings.covariates.drop(columns=used, errors="ignore").items():
+    for name, column in unused(recordings).items():
         factor, count = Factor(str(name), _text(column)), column.nunique(dropna=False)
         numbered_things = factor.role in ("subject", "session") and count <= len(column) / 2
         if column.dtype.kind in "iuf" and count > 5 and not numbered_things:

@@ -193,7 +193,9 @@ def test_the_order_of_recording_is_read_from_the_manifest(name, spelling, allows
 
     def judged(place):
         dates = pd.Timestamp(2025, 3, 1) + pd.to_timedelta(place * 25, "h")
-        about = made.about.assign(start=0.0, **{name: dates.strftime(spelling) if spelling else place})
+        about = made.about.assign(
+            start=0.0, **{name: dates.strftime(spelling) if spelling else (40_000 + place).astype(str)}
+        )
         return check(replace(made, about=about), stand_in(), ["label-tied-to-time"])["label-tied-to-time"]["allows"]
 
     assert judged(np.argsort(np.argsort(made.y, kind="stable"))) == allows

@@ -24,9 +24,10 @@ def clocks(columns: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
         words = words_of(str(name)).split()
         if any(map(_OF_THE_SUBJECT.fullmatch, words)):
             continue
-        if column.dtype.kind in "iuf":
+        numbers = pd.to_numeric(column.map(str), errors="coerce")
+        if numbers.count() >= _MOSTLY * column.count():  # a serial number is no spreadsheet's count of days
             counts = any(map(_COUNTER.fullmatch, words)) and column.nunique() >= _MOSTLY * len(column)
-            readings = column.to_numpy(float)[None] if counts else np.empty((0, len(column)))
+            readings = numbers.to_numpy(float)[None] if counts else np.empty((0, len(column)))
         else:
             stamps = read_stamps(pa.array(column.map(str).tolist(), pa.string()), dates=True)
             dated = np.isfinite(stamps.days).any()

@@ -175,3 +175,81 @@ def test_new_files_to_be_scored_bring_their_own_manifest(write, log, tmp_path):
             write(f"{folder}/{number}.csv", log(seed=number))
     reading = read(tmp_path / "old").reading | {"manifest": None}
     assert list(read(tmp_path / "new", **reading, predicting=True, labelled=True).y) == ["wine", "fig"]
+
+
+@pytest.mark.parametrize("row", ["{0},MQ2:{1},{2},{3}", "{0} {1} {2} RH={3}", "{0};{1};MQ3: {2};H = {3}"])
+def test_lines_that_name_only_some_values_say_so(log, holds, row):
+    text = "".join(row.format(*values) + "\n" for values in log().to_numpy())
+    with pytest.raises(Ambiguity, match=r"mix named and unnamed values.*all 4 in order with --columns"):
+        read_text(text)
+    holds(recordings := read_text(text, columns="time,MQ2,MQ3,humidity"), log())
+    holds(read_text(text, **recordings.reading, predicting=True), log())
+
+
+def test_status_lines_with_several_numbers_are_no_rows(log):
+    rows = log(time=None, humidity=None).to_csv(sep=";", header=False, index=False).splitlines()
+    recordings = read_text("".join("[wifi] retry 3 of 10, rssi -71\n" * 5 + f"{row}\n" for row in rows))
+    np.testing.assert_allclose(recordings.X[0], log()[["MQ2", "MQ3"]].T)
+
+
+@pytest.mark.parametrize("step", ["index", "step", "profile_idx", "gas_index"])
+def test_one_sensor_with_a_counter_that_keeps_cycling_makes_scans(step):
+    rows = "".join(f"{n % 10},{40 + n / 50},{1000 * (n % 10 + 1) ** 2 + n},;\n" for n in range(40))
+    recordings = read_text(text := f"; {step}, humidity, gas_ohm\n{rows}")
+    assert (recordings.channels, np.shape(recordings.X)) == (("gas_ohm",), (4, 1, 10))
+    np.testing.assert_array_equal(read_text(text, **recordings.reading, predicting=True).X, recordings.X)
+
+
+@pytest.mark.parametrize("name", ["node_num", "gas_module_idx"])
+def test_devices_that_report_in_any_order_are_not_one_recording(write, log, name):
+    file = write("a.csv", log(60, **{name: np.random.default_rng(0).choice([3054, 2882], 60)}))
+    with pytest.raises(Ambiguity, match=f"--recording '{name}'"):
+        read(file)
+    assert (len(recordings := read(file, recording=name)), recordings.channels) == (2, ("MQ2", "MQ3"))
+
+
+@pytest.mark.parametrize("name", ["Yaw - Z", "Solar_V", "anem", "CO_referencia", "CH4_G2301", "MQ2_avg", "MQ3_ma5"])
+def test_other_instruments_and_summaries_are_no_sensor(write, log, name):
+    assert read(write("a.csv", log(**{name: log(seed=1)["MQ2"]}))).channels == ("MQ2", "MQ3")
+
+
+def test_a_spreadsheets_short_dates_are_no_label(write, log):
+    assert len(read(write("a.csv", log(60, tag=np.repeat(["14-Mar", "15-Mar", "16-Mar"], 20))))) == 1
+
+
+@pytest.mark.parametrize("tags", [["", ".1", ".2"], [" (tea)", " (rum)", " (air)"]])
+def test_blocks_as_pandas_or_brackets_mark_them(write, tags):
+    names = [sensor + tag for tag in tags for sensor in ("MQ2", "MQ3")]
+    file = write("a.csv", pd.DataFrame(np.random.default_rng(0).normal(300, 5, (20, 6)), columns=names))
+    with pytest.raises(Ambiguity, match="--side-by-side"):
+        read(file)
+    assert np.shape(read(file, side_by_side=True).X) == (3, 2, 20)
+
+
+@pytest.mark.parametrize(
+    "names", ["A_1,B_1,A_2,B_2,A_3,B_3", "Sn_300,W_300,Sn_350,W_350,Sn_400,W_400", "VOC,Odor,Smell"]
+)
+def test_a_folder_a_class_is_clear_whatever_the_sensors_are_called(write, log, tmp_path, names):
+    for take in range(4):
+        columns = {name: log(40, 10 * take + at)["MQ2"] for at, name in enumerate(names.split(","))}
+        write(f"{'ab'[take % 2]}/{take}.csv", pd.DataFrame(columns))
+    recordings = read(tmp_path)
+    assert (",".join(recordings.channels), list(recordings.y)) == (names, ["a", "a", "b", "b"])
+
+
+@pytest.mark.parametrize("naming", ["file", "id"])
+def test_the_manifest_of_training_describes_only_its_own_recordings(write, log, tmp_path, naming, codes):
+    for folder, seeds in (("old", (0, 1)), ("new", (2, 3)), ("swapped", (1, 0)), ("copy", (0, 1))):
+        if naming == "id":
+            write(f"{folder}/all.csv", pd.concat(log(seed=seed, id=at) for at, seed in enumerate(seeds)))
+        for at, seed in enumerate(seeds * (naming == "file")):
+            write(f"{folder}/{at}.csv", log(seed=seed))
+    sheet = write("sheet.csv", pd.DataFrame({naming: [0, 1], "label": ["fig", "rum"], "age": [30, 60]}))
+    reading = read(tmp_path / "old", manifest=sheet).reading
+    for folder in ("old", "copy"):
+        again = read(tmp_path / folder, **reading, predicting=True)
+        assert (list(again.y), list(again.metadata["age"])) == (["fig", "rum"], [30, 60])
+    for folder in ("new", "swapped"):
+        new = read(tmp_path / folder, **reading, predicting=True)
+        assert (len(new), new.y, "age" in new.metadata, "old-manifest" in codes(new)) == (2, None, False, True)
+    assert list(read(tmp_path / "new", **reading, predicting=True, manifest_given=True).y) == ["fig", "rum"]

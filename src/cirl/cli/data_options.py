@@ -46,7 +46,7 @@ class DataOptions(Options):
         from cirl.recordings import read
 
         with progress("Reading") as update:
-            settings = (remembered or {}) | self.given() | more
+            settings = (remembered or {}) | self.given() | {"manifest_given": bool(self.manifest)} | more
             recordings = read(paths, predicting=remembered is not None, progress=update, **settings)
         show_reading(recordings)
         return recordings

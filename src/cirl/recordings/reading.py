@@ -183,7 +183,7 @@ def _logs(
         if settings.manifest is None and needs_labels:
             tables, manifest = manifest_of_ids(tables, notes)
             settings = settings.model_copy(update={"manifest": manifest})
-        joined = joined_by_id(tables, settings.manifest) if settings.manifest else None
+        joined = joined_by_id(tables, settings, notes) if settings.manifest else None
         logs = Logs(with_blocks_parted(joined or tables, settings, notes), settings, notes, predicting)
     if unset := {name: value for name, value in logs.main.implied.items() if getattr(settings, name) is None}:
         settings = ReadingSettings.of(dict(settings) | unset)

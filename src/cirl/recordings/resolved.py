@@ -31,6 +31,7 @@ def resolved_settings(
         "delimiter": logs.main.separator,
         "dropped": [name for name in roles.channels if name not in channels],
         "labels": sorted(set(about["label"].dropna())) if "label" in about and not roles.regression else None,
+        "described": " ".join(source.fingerprint for source in logs.sources if source.fingerprint) or None,
         "recovery": annotator.pieces.recovery,
         "nearest": series.nearest,
     }  # fmt: skip

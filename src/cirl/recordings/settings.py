@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from os import PathLike, fspath
+from os.path import realpath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
@@ -118,12 +119,22 @@ class ReadingSettings(Options):
     """Labels are numbers, and a recording's is the mean of its valid values."""
     labelled: bool = Field(default=False, exclude=True)
     """New files for a model are to be learned from, so their labels must come from where they were said to be."""
+    manifest_given: bool = Field(default=False, exclude=True)
+    """The manifest was named for these very files, even if a model remembers one of that name."""
     learned: dict[str, Any] = {}
     """What the training files showed: their header, dialect, dropped channels and so on."""
 
     @property
     def training_columns(self) -> list[str]:
         return list(dict.fromkeys([*self.learned.get("header", ()), *self.learned.get("more_columns", ())]))
+
+    @property
+    def has_training_manifest(self) -> bool:
+        """Whether the manifest is only the one that a model remembers, which may not speak of these files."""
+        ours, theirs = self.manifest, self.learned.get("manifest")
+        return bool(
+            ours and theirs and realpath(ours) == realpath(theirs) and not (self.labelled or self.manifest_given)
+        )
 
     @field_validator("baseline", "length", "window", "step")
     @classmethod

@@ -26,6 +26,8 @@ class Source:
     """Its data rows, including any that an instrument's adapter sets aside."""
     began: float | None = None
     """When its clock started, in seconds since 1970, where a banner says so."""
+    fingerprint: str | None = None
+    """A digest of its values and its name in the manifest, if a row there describes it."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from cirl.workflow.profiles import assess_each
 def read_for(model: Predictor, paths: Paths, **options: Any) -> Recordings:
     """Read new files just as the model's were read, but for these options. `labelled=True` insists on labels."""
     remembered = (labelled_reading if options.get("labelled") else remembered_reading)(model, options)
-    return read(paths, predicting=True, **remembered | options)
+    return read(paths, predicting=True, manifest_given="manifest" in options, **remembered | options)
 
 
 def remembered_reading(model: Predictor, given: Collection[str]) -> dict[str, Any]:

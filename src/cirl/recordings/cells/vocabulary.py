@@ -18,9 +18,12 @@ SUBJECT = re.compile(
 """The bare name of a column that says whom a recording is of."""
 SESSION = re.compile(f"(specimen|bottle|session|day|batch){_NUMBERED}|(sample)?id")
 """The bare name of a column that says which recordings share a sample or a sitting."""
+_DEVICES = "(sensor|chip|device|node|board|module)"
+DEVICE = re.compile(rf"{_DEVICES}|\w*{_DEVICES}(id|idx|index|no|nr|num|number|name)")
+"""The bare name of a column that says which of several devices wrote a row."""
 DERIVED = r"log|dlog\w*|ln|ema|ewma|diff|delta|dt|slope|deriv\w*|smooth\w*|filtered|rolling|baseline|z ?scores?|sigma"
 
-_RESCALED = re.compile(r"\b(z|zs|norm|normali[sz]ed|scaled|standardi[sz]ed)\b")
+_RESCALED = re.compile(r"\b(z|zs|norm|normali[sz]ed|scaled|standardi[sz]ed|avg|mean|std|sd|ma \d+)\b")
 _METER = "(dht|sht|aht|htu|hdc|bm[ep]|scd|amb|ambient|air|env)[0-9]*"
 _WHERE = "(amb|ambient|air|env|in|out|int|ext|chamber)"
 # No gas sensor reads in these units. After a number, as in `R 300 °C`, one names a heater's step.
@@ -52,15 +55,16 @@ _KINDS = (
     ("pressure", f"p|[hk]pa|{_METER}p|p{_WHERE}",
      r"pres|press|pressure|baro\w*|\w*druck|presi[oó]n|press[aã]o|pression|tekanan|давление|气压"),
     ("altitude", "", "alt|altitude|elevation|lat|latitude|lon|lng|longitude"),
-    ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap"),
-    ("outcome", "diagnosis|disease|condition|result|outcome|type|variety|species|grade|quality|freshness|ripeness"
+    ("motion", "", r"roll|pitch|yaw|acc|accel\w*|gyro\w*"),
+    ("battery", "", r"bat|batt|batt?er\w+|akku|vbat|vbatt|vbus|vcc|vdd|vin|vref|v?supply|rssi|snr|soc|heap|solar"),
+    ("outcome", "diagnosis|disease|condition|result|outcome|type|kind|variety|species|grade|quality|freshness|ripeness"
      "|jenis|kategori", ""),
     ("covariate", "weight|height|bmi|packyears|edad|idade|umur|usia|alter|年[龄齡紀]",
-     "age|days|shelf|smoking|smoker|wind|rain|rainfall"),
+     r"age|days|shelf|smoking|smoker|wind|anem|anemomet\w+|rain|rainfall"),
     ("reference", "ppm|ppb|volume|dilution|amount",
      "tvc|cfu|dose|concentration|conc|gt|truth|true|label|class|target|prediction|score"
-     "|ref|reference|station|aurn|fem|frm|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom"
-     "|ftir|crds"),
+     r"|ref|r[eé]f[eé]r[eéê]n\w+|riferimento|station|aurn|fem|frm|analy[sz]er|lgr|picarro|licor|aeris|teledyne|horiba|grimm|teom"
+     "|ftir|crds|thermo|g 2[1-5]0[0-9]"),
     ("sensor", r"(voc|nox|iaq|aq|gas)index|no|(adc|raw|sensor|ch|mq)[0-9]*counts?", ""),
     ("counter", "n|nr|i|k|num|number|nummer|unnamed[0-9]*|(s|sr|sl|reading|record|entry|data)no|fcnt|msgid|pkt|iter",
      "index|idx|count|counter|cnt|seq|sequence|row|line|step|tick|ticks"
@@ -69,7 +73,7 @@ _KINDS = (
      "status|state|flag|flags|mode|error|err|valid|enabled|accuracy|valve|pump|fan|heater|flow|flowrate"
      "|setpoint|duty|pwm|rpm|mfc|sccm|lux|button|relay|crc|checksum|alarm|door|lid|preheated|marker|event|phase|stage"),
     ("detail", f"{SUBJECT.pattern}|{SESSION.pattern}"
-     "|sensor|sensorno|sensornumber|chip|board|node|unit|sex|gender|sexo|geschlecht|性[别別]|year|week|split|fold|set",
+     f"|{_DEVICES}(no|nr|num|number)?|unit|sex|gender|sexo|geschlecht|性[别別]|year|week|split|fold|set",
      "id|uid|serial|day|month|device|batch|subject|patient|participant|session|site|place|location|room|operator|group"
      "|version|firmware|comment|comments|note|notes|replicate|rep|repeat|take|trial|run|file|filename|name"),
     ("derived", "", DERIVED),

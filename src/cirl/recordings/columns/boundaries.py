@@ -1,12 +1,10 @@
 """Finding what tells the recordings of one table apart, where no option says."""
 
-import re
-
 import numpy as np
 
 from cirl.recordings.cells.dates import DATE_OR_TIME
 from cirl.recordings.cells.names import bare
-from cirl.recordings.cells.vocabulary import SUBJECT
+from cirl.recordings.cells.vocabulary import DEVICE, SUBJECT
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
 
@@ -25,9 +23,9 @@ def numbers_recordings(logs: Logs, name: str) -> bool:
 
 def check_for_interleaving(logs: Logs, notes: Notes) -> None:
     for name in logs.names:
-        if re.fullmatch("(sensor|chip|device|node|board)(id|index|no|nr|number|name)?", bare(name)):
+        if DEVICE.fullmatch(bare(name)):
             codes = logs.words(name).codes
-            if _changes(logs, codes) > len(codes) / 2 > 2 * codes.max():
+            if _changes(logs, codes) > len(codes) / 4 > codes.max():
                 question = f"the rows of several values of '{name}' take turns. Add --recording '{name}' to part them."
                 notes.doubt(logs.place, question, "they are read as one")
 

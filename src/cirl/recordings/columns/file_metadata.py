@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded, pair, tidy
+from cirl.recordings.columns.fingerprints import described
 from cirl.recordings.columns.label_lists import plain_list
 from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import PASSED_OVER, Notes
@@ -31,7 +32,7 @@ def add_file_metadata(logs: Logs, settings: ReadingSettings, notes: Notes, predi
         try:
             _add_manifest(logs, paths, settings, notes, predicting)
         except CirlError:
-            if not predicting or settings.labelled or settings.manifest != settings.learned.get("manifest"):
+            if not (predicting and settings.has_training_manifest):
                 raise
 
 
@@ -104,7 +105,11 @@ def _add_manifest(logs: Logs, paths: list[str], settings: ReadingSettings, notes
     naming, rows = rows_by_file(sheet, paths)
     if not any(rows):
         raise CirlError(f"{manifest}: no column holds the files' names, such as {Path(paths[0]).name}. Add one.")
-    del sheet[naming]
+    names = sheet.pop(naming)
+    true = described(logs.tables, [names[found[0]] if found else None for found in rows], settings, notes)
+    rows = [found if holds else [] for found, holds in zip(rows, true, strict=True)]
+    if not any(rows):
+        return
     files_of_row = Counter(found[0] for found in dict(zip(paths, rows, strict=True)).values() if found)
     for source, found in zip(logs.sources, rows, strict=True):
         if len({tuple(folded(cells[row]) for cells in sheet.values()) for row in found}) > 1:

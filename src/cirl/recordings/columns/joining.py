@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from cirl.errors import CirlError
 from cirl.recordings.cells.names import folded, pair
 from cirl.recordings.cells.vocabulary import kind_of
 from cirl.recordings.columns.file_metadata import MANIFEST
+from cirl.recordings.columns.fingerprints import described
 from cirl.recordings.columns.logs import same_word
 from cirl.recordings.notes import Notes
 from cirl.recordings.settings import ReadingSettings
@@ -22,7 +24,7 @@ def manifest_of_ids(tables: list[Table], notes: Notes) -> tuple[list[Table], str
     named = [one for table in tables for one in table.sources if MANIFEST.search(one.file.stem)] if tables[1:] else []
     for source in named[:3]:
         others = [table for table in tables if table.sources != [source]]
-        if len(others) < len(tables) and (joined := joined_by_id(others, source.name)):
+        if len(others) < len(tables) and (joined := joined_by_id(others, ReadingSettings(manifest=source.name), notes)):
             parts = [one for table in joined for one in table.sources]
             if all(one.metadata for one in parts) and sum(map(len, others)) > 2 * source.rows:
                 notes.add(
@@ -32,10 +34,10 @@ def manifest_of_ids(tables: list[Table], notes: Notes) -> tuple[list[Table], str
     return tables, None
 
 
-def joined_by_id(tables: list[Table], manifest: str) -> list[Table] | None:
+def joined_by_id(tables: list[Table], settings: ReadingSettings, notes: Notes) -> list[Table] | None:
     """Each run of one id as a source, with its row of the manifest. None unless that lists ids, and no files."""
     try:
-        sheet = read_sheet(manifest)
+        sheet = read_sheet(str(settings.manifest))
     except CirlError:  # joining by file name says why
         return None
     ids = [
@@ -50,19 +52,24 @@ def joined_by_id(tables: list[Table], manifest: str) -> list[Table] | None:
         same_word(id_): {name: cells[row] for name, cells in sheet.items() if name != ids[0]}
         for row, id_ in enumerate(sheet[ids[0]])
     }
-    return [_parted(table, pair(ids[:1], table.columns)[ids[0]], rows) for table in tables]
+    return [_parted(table, pair(ids[:1], table.columns)[ids[0]], rows, settings, notes) for table in tables]
 
 
-def _parted(table: Table, name: str, rows: dict[str, dict[str, str]]) -> Table:
+def _parted(table: Table, name: str, rows: dict[str, dict[str, str]], settings: ReadingSettings, notes: Notes) -> Table:
     codes, texts = table.columns[name].words()
     opens = (np.diff(codes, prepend=-1) != 0) | (np.diff(table.owner, prepend=-1) != 0)
     first, sources = np.flatnonzero(opens), []
     runs, sizes = np.bincount(table.owner[first]), np.diff(first, append=len(table))
-    for at, id_, size in zip(table.owner[first], texts.take(codes[first]).to_pylist(), sizes.tolist(), strict=True):
-        source, known = table.sources[at], rows.get(same_word(id_), {})
+    ids = texts.take(codes[first]).to_pylist()
+    for at, id_, size in zip(table.owner[first], ids, sizes.tolist(), strict=True):
+        source = table.sources[at]
         title = f"{source.name}#{id_}" if runs[at] > 1 else source.name
-        sources.append(replace(source, name=title, metadata=source.metadata | known, rows=size))
-    return replace(table, sources=sources, owner=np.cumsum(opens) - 1)
+        sources.append(replace(source, name=title, rows=size))
+    table = replace(table, sources=sources, owner=np.cumsum(opens) - 1)
+    ids = [word if word in rows else None for word in map(same_word, ids)]
+    for source, id_ in compress(zip(sources, ids, strict=True), described([table], ids, settings, notes)):
+        source.metadata = source.metadata | rows[id_]
+    return table
 
 
 def with_one_hot_label(tables: list[Table], settings: ReadingSettings, notes: Notes) -> list[Table]:

@@ -36,8 +36,7 @@ def plain_list(name: str) -> list[str] | None:
 
 def with_listed_labels(tables: list[Table], settings: ReadingSettings, notes: Notes) -> list[Table]:
     """The tables of data, with the labels of each list that fits their files, their rows or equal runs of rows."""
-    remembered = settings.manifest == settings.learned.get("manifest") and not settings.labelled
-    if settings.manifest and not remembered:
+    if settings.manifest and not settings.has_training_manifest:
         labels, sources = plain_list(settings.manifest), [one for table in tables for one in table.sources]
         return _labelled(tables, sources, Path(settings.manifest), labels, True, notes) if labels else tables
     if settings.path or settings.manifest == "none" or settings.label not in (None, ["label"]):

@@ -16,6 +16,9 @@ from cirl.recordings.recordings import some
 from cirl.recordings.settings import ReadingSettings
 
 _SAMPLE = re.compile("(sample|gas|odou?r)?(name|type)?")
+_DAY = re.compile(
+    r"(?i)\d\d?[- ./](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)([- ./]\d+)?"
+)  # a spreadsheet's `14-Mar`
 
 
 def find_label(
@@ -90,7 +93,7 @@ def _may_be_an_outcome(logs: Logs, name: str, clock: TimeColumns) -> bool:
 def _holds_classes(logs: Logs, name: str, clock: TimeColumns) -> bool:
     """Whether a column holds a few values that recur."""
     words = logs.words(name)
-    if len(words.values) < 2 or all(map(DATE_OR_TIME.search, words.values[:5])):
+    if len(words.values) < 2 or all(DATE_OR_TIME.search(one) or _DAY.fullmatch(one) for one in words.values[:5]):
         return False
     if name in logs.metadata:
         numbers = all(re.fullmatch(r"[-+\d.,]+", value) for value in words.values) and logs.kinds[name] != "outcome"

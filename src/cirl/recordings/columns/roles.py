@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from cirl.errors import CirlError
-from cirl.recordings.cells.names import find, key, no_such_column, select, words_of
+from cirl.recordings.cells.names import bare, find, key, no_such_column, select, words_of
 from cirl.recordings.cells.vocabulary import AMBIENT, DERIVED, TAKE_COLUMNS
 from cirl.recordings.columns.boundaries import check_for_interleaving, numbers_recordings, rows_are_recordings
 from cirl.recordings.columns.labels import find_label, is_quantity
@@ -55,6 +55,10 @@ def assign_roles(logs: Logs, clock: TimeColumns, settings: ReadingSettings, note
         raise no_such_column(logs.place, "ignore", unknown[0], logs.names)
     claimed = {clock.name, clock.date_column, *ignored, *select(settings.channels or (), logs.names)[0]}
     free = [name for name in logs.all_names if name not in claimed]
+
+    if not settings.regression:  # a sensor may be called after what it smells
+        smells = [name for name in free if re.fullmatch("odou?r|smell|scent", bare(name))]
+        logs.kinds |= {name: "sensor" for name in smells if is_quantity(logs, name)}
 
     roles = Roles(regression=settings.regression, rows_each=settings.rows_each or 0)
     roles.groups = (

@@ -19,7 +19,8 @@ Blocks = dict[str, dict[str, str]]
 """For each block's tag, the column of each sensor."""
 
 _SPLITS = (
-    re.compile(r"(?P<sensor>.+?)(?: \((?P<tag>\d+)\))?"),  # a header that repeats itself
+    re.compile(r"(?P<sensor>.+?)(?: \((?P<tag>\w+)\))?"),  # a header that repeats itself, or `S1 (tea)`
+    re.compile(r"(?P<sensor>.+?)(?P<tag>\.\d+)?"),  # as pandas numbers such a header
     re.compile(r"(?P<sensor>.+)[_ .-](?P<tag>[^\W_]+)"),
     re.compile(r"(?P<tag>[^\W_]+)[_ .-](?P<sensor>.+)"),
 )
@@ -71,7 +72,8 @@ def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Not
     gas_sensors = [name for name in next(iter(blocks.values())) if kind_of(name) in (None, "sensor")]
     if len(gas_sensors) < 2 or any(kind_of(tag) in ("humidity", "temperature") for tag in tags):
         return False
-    same_in_many_files = len(tags) == len(blocks) and sum(len(table.sources) for table in tables) > 10
+    files = [source.file for table in tables for source in table.sources]
+    same_in_many_files = len(tags) == len(blocks) and (len(files) > 10 or len({file.parent for file in files}) > 1)
     if len(blocks) < 3 or same_in_many_files or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
         return False
     question = f"{some(blocks, 3)} may be recordings in blocks of columns. Add --side-by-side, or --no-side-by-side."

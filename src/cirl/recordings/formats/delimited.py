@@ -20,8 +20,9 @@ from cirl.recordings.formats.text.dialect import (
     unquoted,
     unwrapped,
 )
-from cirl.recordings.formats.text.header import find_header, is_value, may_be_a_title
-from cirl.recordings.formats.text.named_values import named_values_as_rows
+from cirl.recordings.formats.text.header import Header, find_header, is_value, may_be_a_title
+from cirl.recordings.formats.text.named_values import named_among_unnamed, named_values_as_rows, without_names
+from cirl.recordings.settings import listed
 
 # What Arduino's monitor, terminals and ESP-IDF put before each line. Lines arrive in bursts, so it is a poor clock.
 _ARRIVAL = re.compile(
@@ -55,6 +56,8 @@ def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[
     if not known and separator is None and (rows := named_values_as_rows(text)):
         text, separator = rows, CELL
     header = like if known else find_header(source.name, text, settings, separator)
+    if separator is None and not (header and header.text):
+        text, header = _with_mixed_lines_plain(file, text) or (text, header)
     if header is None:
         return []
     if header.short and not known:
@@ -72,6 +75,22 @@ def bodies_in(file: InputFile, text: str, separator: str | None = None) -> list[
     if '"' in rows and header.separator != CELL:
         return [Body(source, header, unquoted(rows, header.separator), CELL)]
     return [Body(source, header, rows, header.separator)]
+
+
+def _with_mixed_lines_plain(file: InputFile, text: str) -> tuple[str, Header] | None:
+    """Lines such as `12,MQ2:301,1500` lose their names, so that `--columns` can name every value."""
+    settings, row = file.settings, named_among_unnamed(text)
+    if not (row and (header := find_header(file.name, text := without_names(text), settings))):
+        return None
+    if len(listed(settings.columns)) != len(header.names):
+        if settings.learned:
+            return None
+        question = (
+            f"its lines mix named and unnamed values, as in '{row[:80]}'. "
+            f"Name all {len(header.names)} in order with --columns, or make the logger name each value."
+        )
+        file.notes.doubt(file.source.name, question, "the names are passed over")
+    return text, header
 
 
 def _transposed(text: str, separator: str) -> str:

@@ -14,6 +14,7 @@ from cirl.recordings.table import Table, unnamed
 
 _STEP = re.compile(r"(heater|heaterprofile|profile|cycle|scan|hp)step(index|idx|no|number)?|(gas|heater)(index|idx)")
 _ANY_STEP = re.compile(r"step(index|idx|no|number)?")
+_COUNTER = re.compile(rf"{_ANY_STEP.pattern}|(profile)?(index|idx)")
 _SENSOR = ("sensorindex", "sensoridx", "sensor", "sensorno", "sensornum", "sensornumber", "sensorid", "chip")
 _PROFILE = ("heater", "heaterprofile", "heaterprofileid", "profile", "profileid")
 _MOST_SENSORS = 64
@@ -57,6 +58,10 @@ def scan_columns(table: Table, settings: ReadingSettings) -> ScanColumns | None:
     steps = [
         name for word, name in names.items() if _STEP.fullmatch(word) or (bosch_like and _ANY_STEP.fullmatch(word))
     ]
+    if not steps and kinds.count("sensor") == 1:  # any counter will do, if it keeps running through a few steps
+        counters = [name for word, name in names.items() if _COUNTER.fullmatch(word)]
+        trained = "scans" in settings.learned
+        steps = [name for name in counters if trained or (not settings.learned and _cycles(table, name))]
     if not steps:
         return None
     sensor = next((names[word] for word in _SENSOR if word in names), None)
@@ -78,7 +83,7 @@ def scan_columns(table: Table, settings: ReadingSettings) -> ScanColumns | None:
 
 def names_a_step(line: str) -> bool:
     """Whether a line of text could be the header of a log of scans."""
-    return any(_STEP.search(bare(cell)) or _ANY_STEP.fullmatch(bare(cell)) for cell in re.split("[,;\t|]", line[:2000]))
+    return any(_STEP.search(bare(cell)) or _COUNTER.fullmatch(bare(cell)) for cell in re.split("[,;\t|]", line[:2000]))
 
 
 def has_readings(table: Table) -> np.ndarray:
@@ -99,7 +104,7 @@ def with_names(table: Table, settings: ReadingSettings, notes: Notes) -> Table:
         return table
     elif len(trained) == width:
         names = trained
-    elif given or not (step := _cycling_column(table)):
+    elif given or not (step := next((name for name in table.columns if _cycles(table, name)), None)):
         return table
     elif _is_in_boschs_order(table, step):
         names = ["time (ms)", *_BOSCH_COLUMNS, *["status"] * (width - 6), "heater step"]
@@ -113,14 +118,12 @@ def with_names(table: Table, settings: ReadingSettings, notes: Notes) -> Table:
     return replace(table.renamed(names), headed=True)
 
 
-def _cycling_column(table: Table) -> str | None:
-    for name, column in table.columns.items():
-        values = column.numbers[: min(table.sizes[0], 500)]
-        if len(values) > 5 and 2 <= (top := values.max()) <= BOSCH_STEPS and values.min() in (0, 1):
-            wraps = (values[:-1] == top) & (values[1:] == values.min())
-            if wraps.any() and ((np.diff(values) == 1) | wraps).mean() > 0.8:
-                return name
-    return None
+def _cycles(table: Table, name: str) -> bool:
+    values = table.columns[name].numbers[: min(table.sizes[0], 500)]
+    if not (len(values) > 5 and 2 <= (top := values.max()) <= BOSCH_STEPS and values.min() in (0, 1)):
+        return False
+    wraps = (values[:-1] == top) & (values[1:] == values.min())
+    return bool(wraps.any() and ((np.diff(values) == 1) | wraps).mean() > 0.8)
 
 
 def _is_in_boschs_order(table: Table, step: str) -> bool:

@@ -145,6 +145,8 @@ def _scans_of(
 
     # A scan has one time and one tag, those of its first row.
     cells = {name: each.take(firsts if name in (columns.time, TAG) else rows) for name, each in table.columns.items()}
+    if kind_of(columns.step) == "sensor":  # Bosch's `gas index` is a step, and Sensirion's a reading
+        del cells[columns.step]
     for name, own, position in (("sensor", columns.sensor, 1), ("heater", columns.profile, 2)):
         if name in cells and name != own:
             cells[f"{name} (2)"] = cells[name]

@@ -147,7 +147,7 @@ def _of_full_width(
     whole = widths == names
     wide = np.flatnonzero((widths > names) & ~blank)
     spare = pc.binary_join(pc.list_slice(split.take(wide), names), "")
-    whole[wide] = matches(spare, r"^\s*(#.*|\pL{2}[^\d]*)?$")
+    whole[wide] = matches(spare, r"^[\s;]*(#.*|\pL{2}[^\d]*)?$")
     for source in np.unique(owner[(widths < names) & ~blank]):
         rows = slice(*np.searchsorted(owner, [source, source + 1]))
         worded = matches(lines[rows], r"^\s*\pL")

@@ -21,6 +21,7 @@ WRAPPED = re.compile(
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.:/-]*(?:[eE][-+]?\d+)?")
 _WORD_BEFORE_WORD = re.compile(r"[^\W\d]{2}[:.!]? [^\W\d](?!\w*\d)")
 _SPACED_WORD = re.compile(r"[\w:] [^\W\d]{2,}\b")
+_LONE_WORD = re.compile(r"(?<![^ \[(])[^\W\d]{2,}[\]):]? ")
 _STRETCH, _SAMPLED_CHARACTERS = 16, 2**22
 # CleverCSV alone mistakes the separator in about one table in twenty, so it is shown simplified lines.
 _SIMPLIFICATIONS = [
@@ -55,6 +56,7 @@ def line_kind(line: str) -> tuple[bool, int]:
     """Whether a line is prose, such as a status message, and how many numbers it holds."""
     count = len(_NUMBER.findall(line, 0, 600))
     sentence = line[:1].isalpha() and (count == 1 or len(_SPACED_WORD.findall(line, 0, 600)) > 2)
+    sentence |= len(_LONE_WORD.findall(line, 0, 600)) > max(count, 2)  # `[wifi] retry 3 of 10, rssi -71`
     return sentence or len(_WORD_BEFORE_WORD.findall(line, 0, 600)) >= count, count
 
 

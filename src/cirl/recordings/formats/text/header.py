@@ -76,7 +76,7 @@ def find_header(name: str, text: str, settings: ReadingSettings, separator: str 
     lines = (line for line in re.finditer(r"[^\n]+\n?", text) if not line[0].isspace())
     width = max(Counter(map(len, sample)).items(), key=lambda item: item[::-1])[0]
     columns = list(zip(*(cells for cells in sample if len(cells) == width), strict=True))
-    filled = _filled(["".join(column) for column in columns])
+    filled = _filled(["".join(column).strip(";") for column in columns])
     numeric = [
         at for at, column in enumerate(columns) if sum(map(is_value, column)) >= max(1, sum(map(_is_word, column)))
     ]

@@ -6,7 +6,7 @@ from collections import Counter
 from cirl.recordings.cells.dates import WORDED_STAMP
 from cirl.recordings.cells.names import UNIT
 from cirl.recordings.cells.vocabulary import kind_of
-from cirl.recordings.formats.text.dialect import as_text, line_kind, sample_lines
+from cirl.recordings.formats.text.dialect import as_text, likely_rows, line_kind, sample_lines
 
 _NAME, _VALUE = r"[^\W\d][\w ./()%°-]{0,40}?", r"-?\d[\d.]*(?:e[-+]?\d+)?|\w+"
 _PAIR = re.compile(rf"\b({_NAME})'? ?[:=]\s?'?({_VALUE})(?: ?(?:{UNIT}|\*?[cf])(?![\w:=]))?", re.IGNORECASE)
@@ -16,6 +16,19 @@ _STAMP = re.compile(
     rf"\W{{0,2}}?({WORDED_STAMP}|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d[\d:.]*Z?|\d+:\d\d[\d:.]*|\d[\d.]*)"
     r"[^\w.]+(?=[^\W\d][^,;\t]*[:=])"
 )
+_NAME_IN_A_ROW = re.compile(r"(?<![^\s,;|])[^\W\d][\w.()%°/-]{0,40} ?[:=] ?(?=-?\d)")
+
+
+def named_among_unnamed(text: str) -> str | None:
+    """A row that names some of its values and not others, as in `12,MQ2:301,1500`, if the rows are such."""
+    rows = [row[:2000] for row in likely_rows(sample_lines(text))]
+    # A name that opens the line and stands apart, as in `Gas: 301 1500`, is a tag for the whole row.
+    named = [any(name.start() or not name[0].endswith(" ") for name in _NAME_IN_A_ROW.finditer(row)) for row in rows]
+    return rows[-1].strip() if rows and all(named) and "{" not in rows[-1] else None
+
+
+def without_names(text: str) -> str:
+    return _NAME_IN_A_ROW.sub("", text)
 
 
 def named_values_as_rows(text: str) -> str | None:

@@ -253,3 +253,18 @@ def test_the_manifest_of_training_describes_only_its_own_recordings(write, log, 
         new = read(tmp_path / folder, **reading, predicting=True)
         assert (len(new), new.y, "age" in new.metadata, "old-manifest" in codes(new)) == (2, None, False, True)
     assert list(read(tmp_path / "new", **reading, predicting=True, manifest_given=True).y) == ["fig", "rum"]
+
+
+@pytest.mark.parametrize("banner", ["Probe:,{0}", "Sample name = {0}", "Sample Name,my {0}\nSample Type,{0}"])
+def test_a_sample_that_is_named_above_the_header_is_the_label(write, log, tmp_path, banner):
+    for seed, name in enumerate(["rose", "lily"]):
+        write(f"{seed}.csv", f"{banner.format(name)}\n{log(seed=seed, humidity=None).to_csv(index=False)}")
+    assert list(read(tmp_path).y) == ["rose", "lily"]
+
+
+def test_the_second_part_of_a_files_name_is_offered_as_the_label(write, log, tmp_path):
+    for seed, name in enumerate(["B1_fig_F10_R1", "B1_rum_F10_R1", "B2_fig_F20_R1", "B2_rum_F20_R1"]):
+        write(f"{name}.csv", log(seed=seed))
+    with pytest.raises(Ambiguity, match=r"--path '\{\}_\{label\}_\*'"):
+        read(tmp_path)
+    assert list(read(tmp_path, path="{}_{label}_*").y) == ["fig", "rum"] * 2

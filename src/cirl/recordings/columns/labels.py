@@ -15,7 +15,7 @@ from cirl.recordings.notes import Notes
 from cirl.recordings.recordings import some
 from cirl.recordings.settings import ReadingSettings
 
-_SAMPLE = re.compile("(sample|gas|odou?r)?(name|type)?")
+_SAMPLE = re.compile("(sample|probe|muestra|amostra|sampel|gas|odou?r)?(name|type)?")
 _DAY = re.compile(
     r"(?i)\d\d?[- ./](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)([- ./]\d+)?"
 )  # a spreadsheet's `14-Mar`
@@ -53,6 +53,7 @@ def _unnamed_label(
 ) -> list[str]:
     """A column such as `fruit` is the label only if nothing else could be. One such as `alarm` is merely offered."""
     likely = [name for name in free if _names_a_sample(logs, name) and _holds_classes(logs, name, clock)]
+    likely = [name for name in likely if logs.kinds[name] != "recording"] or likely  # a sample's type, before its name
     possible = [name for name in free if name not in likely and _may_be_an_outcome(logs, name, clock)]
     possible = [name for name in possible if _holds_classes(logs, name, clock)]
     if len(likely) > 1 or not (likely or possible) or settings.label:

@@ -20,7 +20,16 @@ _FILE_NAMES = (
     "{label} ([0-9]*",
     "{label}[0-9]*",
 )
-_FILE_NAMES_TOO = ("{label}_*", "{label}-*", "{label} *", "*[0-9]_{label}", "*[0-9]-{label}", "*_{label}_*", "{label}")
+_FILE_NAMES_TOO = (
+    "{label}_*",
+    "{label}-*",
+    "{label} *",
+    "*[0-9]_{label}",
+    "*[0-9]-{label}",
+    "*_{label}_*",
+    "{}_{label}_*",
+    "{label}",
+)
 
 
 def folders_are_no_classes(logs: Logs, *, splits_only: bool = False) -> bool:
@@ -79,7 +88,9 @@ def labels_in_file_names(logs: Logs, settings: ReadingSettings) -> tuple[str | N
     for pattern in (*_FILE_NAMES, *_FILE_NAMES_TOO):
         expression = path_pattern(pattern)[1]
         if all(map(expression.search, paths)):
-            labels = {same_word(match[1]): match[1] for match in map(expression.search, paths) if match}
+            labels = {
+                same_word(match.groups()[-1]): match.groups()[-1] for match in map(expression.search, paths) if match
+            }
             # A part with no word in it, or with a number that no other file has, is a count or a date.
             others = [label for label in labels if not _FORMULA.fullmatch(label)]
             worded = all(re.search(r"[^\W\d_]{2}|[^\W\x00-\x7f]", label) for label in others) or settings.regression

@@ -82,9 +82,10 @@ def _with_mixed_lines_plain(file: InputFile, text: str) -> tuple[str, Header] | 
     settings, row = file.settings, named_among_unnamed(text)
     if not (row and (header := find_header(file.name, text := without_names(text), settings))):
         return None
-    if len(listed(settings.columns)) != len(header.names):
-        if settings.learned:
-            return None
+    given = settings.learned.get("header") or listed(settings.columns)
+    if settings.learned and len(given) != len(header.names):
+        return None
+    if len(given) != len(header.names) and (given or not settings.channels):
         question = (
             f"its lines mix named and unnamed values, as in '{row[:80]}'. "
             f"Name all {len(header.names)} in order with --columns, or make the logger name each value."

@@ -104,7 +104,10 @@ def find_header(name: str, text: str, settings: ReadingSettings, separator: str 
         later = enumerate(islice(split, 30), 1)
         skipped, found = next(((count, one) for count, one in later if _are_known_names(*one, filled)), (0, None))
     if found is None:
-        return replace(_without_header(columns[:filled], separator), metadata=_metadata(above, ()))
+        return replace(
+            _without_header(columns[:filled], separator),
+            metadata=_metadata([line[0] for line, _ in above], separator, ()),
+        )
     line, cells = found
     padded = [*cells, *[""] * filled][: max(_filled(cells), filled)]
     names = [tidy(cell[:200]) or unnamed(at) for at, cell in enumerate(padded)]
@@ -113,23 +116,27 @@ def find_header(name: str, text: str, settings: ReadingSettings, separator: str 
     given = [name.strip() for entry in settings.columns or () for name in entry.split(",")]
     if len(names) != len(given) == filled or (len(cells) < filled == len(given)):
         return Header(text[: line.end()], tuple(map(unnamed, range(filled))), separator, headed=False)
-    metadata = _metadata([one for one in above if one[0].start() < line.start()], names)
+    metadata = _metadata([one[0] for one, _ in above if one.start() < line.start()], separator, names)
     return Header(text[: line.end()], tuple(names), separator, True, len(cells) < filled, skipped, metadata)
 
 
-def _metadata(above: list[tuple[re.Match[str], list[str]]], columns: Sequence[str]) -> dict[str, str]:
+def _metadata(above: list[str], separator: str, columns: Sequence[str]) -> dict[str, str]:
     """The lines that give one value a name. Those that could stand in for a column or the clock are left out."""
     found = {}
-    for line, cells in above[-_MOST_METADATA:]:
-        named = re.fullmatch(r"[#/\s]*([^:=,;\t]+?)\s*[:=]\s*([^,;\t]+)[,;\s]*", line[0][:200])
-        pair = list(named.groups() if named else filter(None, cells if re.search("[,;\t|\x1f]", line[0]) else ()))
+    for line in above[-_MOST_METADATA:]:
+        cells = cells_of(line.lstrip("#/ "), separator)
+        named = re.fullmatch(r"[#/\s]*([^:=,;\t]+?)\s*[:=]\s*([^,;\t]+)[,;\s]*", line[:200])
+        pair = list(named.groups() if named else filter(None, cells if re.search("[,;\t|\x1f]", line) else ()))
         if len(pair) == 2 and pair[0][0].isalpha() and len(pair[0].split()) < 5:
             found[tidy(pair[0].rstrip(":="))] = tidy(pair[1]).strip('"')
-    kinds = {"time", "date", "humidity", "temperature", "sensor", "recording", *map(kind_of, columns)} - {
+    kinds = {"time", "date", "humidity", "temperature", "sensor", *map(kind_of, columns)} - {
         None,
         "detail",
     }
     taken = set(map(bare, columns))
+    found = {
+        name: value for name, value in found.items() if kind_of(name) != "recording" or not re.search(r"\d", value)
+    }
     return {name: value for name, value in found.items() if kind_of(name) not in kinds and bare(name) not in taken}
 
 

@@ -161,6 +161,7 @@ def test_a_column_that_fixes_the_label_is_not_taken_for_a_restatement_without_a_
     for reading, expected in (({}, allows), ({"ignore": [name]}, "sound")):
         found = check(replace(made, about=about, reading=reading), stand_in(), ["covariate-predicts-label"])
         assert found["covariate-predicts-label"]["allows"] == expected
+        assert (name in verdict(list(found.values()))["text"]) == (expected == "caution")
 
 
 def test_people_with_one_recording_each_need_no_group(make, stand_in, check):

@@ -66,9 +66,10 @@ class Evaluation:
             [results["score"]["metric"], "95% from", "to"],
             dtype=float,
         )
+        said = {part: escape(words) for part, words in results["verdict"].items()}
         findings = "".join(f"<li><b>{one['code']}</b>: {escape(one['message'])}</li>" for one in results["findings"])
         return (
-            "<p><b>{headline}</b> ({level}). {text}</p>".format(**results["verdict"])
+            "<p><b>{headline}</b> ({level}). {text}</p>".format(**said)
             + f"{scores.to_html(float_format='{:.2f}'.format, na_rep='')}<ul>{findings}</ul>"
         )
 

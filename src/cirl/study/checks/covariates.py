@@ -38,7 +38,7 @@ def covariate_predicts_label(evidence: Evidence) -> Result:
             f"{some(twins, 5)} changes just when the label does. If it only restates the label, add --ignore "
             f"{twins[0]}. If it is a difference in how the samples were taken, the score may come from that alone."
         )
-        results.append(Result("not run", reason, "caution", figures={"restating": restating}))
+        results.append(Result("not run", reason, "caution", figures={"restating": restating, "in_doubt": twins}))
     if screened:
         evidence.need_enough()
         results.append(_screen(evidence, screened, left_out, restating))

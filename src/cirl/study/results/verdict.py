@@ -61,6 +61,8 @@ def verdict(checks: list[dict]) -> dict[str, str]:
         text = "Nothing suggests that the model answers from anything but the odour. Expect it in similar conditions."
     elif decisive:
         headline, text = "The model works, with a reservation", "Read the findings before you rely on the score."
+    elif doubt := next((check for check in checks if "in_doubt" in check["figures"]), None):
+        headline, text = "Another column goes exactly with the label", doubt["message"]
     else:
         headline = "No fault was found, but not everything could be checked"
         text = "The list of checks says what they lack."

@@ -1,6 +1,6 @@
 """The paper's three models under its protocol, at equal learning rates, on more data than `cirl reproduce` uses.
 
-A set takes from half a minute to four minutes on one core, and a search of 50 trials five times as long. Finished
+A set takes from half a minute to four minutes on one core, and a search of 50 trials seven times as long. Finished
 fits are kept in FOLDER, so the same command resumes.
 
 usage: python benchmarks/paper_study.py DATA FOLDER [--trials N] [SET ...]
@@ -114,7 +114,7 @@ def main(data, folder, sets, trials):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="a folder with a file NAME.npz for each real set, as for accuracy.py")
+    parser.add_argument("data", help="the board's data folder, with a file NAME.npz for each real set")
     parser.add_argument("folder", help="where finished fits are kept")
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--trials", type=int, default=0, help="also search on each fold, as `cirl reproduce --tune`")

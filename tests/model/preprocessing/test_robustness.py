@@ -34,9 +34,11 @@ SPOILT = {
 }
 
 
-@pytest.mark.parametrize("fault", SPOILT)
-def test_one_bad_recording_is_named_and_barely_moves_the_model(acetone, arrays, train, fault):
-    (clean, new), X, row = acetone, train.X.copy(), int(np.argmax(train.dose > 40))
+@pytest.mark.parametrize(
+    ("fault", "dose"), [*((fault, 40) for fault in SPOILT), ("a thirtyfold dose", 8), ("a thirtyfold dose", 80)]
+)
+def test_one_bad_recording_is_named_and_barely_moves_the_model(acetone, arrays, train, fault, dose):
+    (clean, new), X, row = acetone, train.X.copy(), int(np.argmax(train.dose > dose))
     X[row] = SPOILT[fault](X[row], arrays(seed=0, strength=30).X[row])
     with pytest.warns(OutlierWarning, match=f"recording {row}\\."):
         model = CIRLClassifier(baseline=30, random_state=0).fit(X, train.y, train.traces, train.groups)

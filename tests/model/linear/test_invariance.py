@@ -131,3 +131,12 @@ def test_the_regressor_errs_less_under_a_shift_than_its_plain_twin(arrays):
         said = model.fit(train.X, train.dose, train.traces, train.groups).predict(test.X)
         errors[invariant] = np.sqrt(np.mean((said - test.dose) ** 2))
     assert errors[True] < min(errors[False], 0.3 * test.dose.std())
+
+
+def test_where_water_swamps_the_odour_the_model_holds_on_days_wetter_than_training(arrays):
+    pool = arrays(n=616)
+    dry = (peak := pool.traces[:, 0].max(axis=1)) <= np.median(peak)
+    model = CIRLClassifier(baseline=30, random_state=0).fit(
+        pool.X[dry], pool.y[dry], pool.traces[dry], pool.groups[dry]
+    )
+    assert model.score(pool.X[~dry], pool.y[~dry]) > 0.75

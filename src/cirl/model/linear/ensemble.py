@@ -55,19 +55,19 @@ def fit_ensemble(
 
     whole, *labellings = _labellings(data, bins, [everything, *(seen for seen, _ in splits)], settings)
     # Discriminants are judged with the confounders swapped, so that leaning on humidity earns them nothing.
-    judged, width_cost = [features[rows]], 0.0
+    judged, swamping, width_cost = [features[rows]], 0.0, 0.0
     if whole.response and whole.response.regression.any():
         judged += map(extractor.of_all, whole.response.swapped(bins, rows, rng))
         # A swap cannot show the error in g itself. Where water swamps the odour and follows the label, that error
         # passes for the odour, and the more so the more features a discriminant reads.
-        swamping = whole.response.explained_share(bins.reshape(len(bins), -1))
-        width_cost = _WIDTH_COST * swamping**4 * np.log1p(whole.response.error_inflation())
+        swamping = whole.response.explained_share(bins.reshape(len(bins), -1)) ** 4  # near 0 unless g explains most
+        width_cost = _WIDTH_COST * swamping * np.log1p(whole.response.error_inflation())
     starts = np.cumsum([0, *(len(held) for _, held in splits)])
 
     columns = extractor.columns()
     names, layers, outputs, log_priors, losses = [], [], [], [], []
     for name in settings.feature_sets:
-        prior, adversary_weight, shrinkages = _plan(name, len(columns[name]) / len(columns["all"]), settings)
+        prior, adversary_weight, shrinkages = _plan(name, len(columns[name]) / len(columns["all"]), swamping, settings)
         values, trials = _taken(features, columns[name]), np.stack([_taken(each, columns[name]) for each in judged])
         if (basis := _row_space(values)) is not None:
             values, trials = values @ basis, trials @ basis
@@ -101,12 +101,13 @@ def fit_ensemble(
     )
 
 
-def _plan(name: str, width: float, settings: Settings) -> tuple[float, float, list[float]]:
+def _plan(name: str, width: float, swamping: float, settings: Settings) -> tuple[float, float, list[float]]:
     """A feature set's prior weight, the weight of its adversary, and its shrinkages."""
     if name in LINEAR_SETS:
         return _PART_PRIOR**2, settings.adversary_strength, [settings.shrinkage * each for each in _LINEAR_SHRINKAGES]
     # Ranks cannot cancel water, so pressing them harder than one plain swap does only costs signal.
-    prior = 1.0 if name == "all" else _PART_PRIOR
+    # Where water swamps the odour they also fail first, on a day wetter than training's.
+    prior = (1.0 if name == "all" else _PART_PRIOR) * (1.001 - swamping) ** 2
     return prior, min(settings.adversary_strength, 1.0), [settings.shrinkage * _RANKED_SHRINKAGE * width]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cirl.errors import CirlError
 from cirl.recordings.annotation.confounders import read_confounders
@@ -85,7 +86,9 @@ def read(
     (12, (4, 170))
     """
     given, notes = ReadingSettings.of(settings), Notes(guessing=guess or (predicting and not settings.get("labelled")))
-    return from_tables(read_tables(paths, given, notes, progress), given, notes, predicting)
+    recordings = from_tables(read_tables(paths, given, notes, progress), given, notes, predicting)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the files' memory, which a fit needs next
+    return recordings
 
 
 def read_text(text: str, name: str = "input", *, predicting: bool = False, **settings: Any) -> Recordings:

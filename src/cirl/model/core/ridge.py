@@ -22,6 +22,17 @@ def solve_shrunk(rows: np.ndarray, right: np.ndarray, shrinkages: Iterable[float
     return solutions
 
 
+def stacked(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """Rows with the Gram matrix of all these rows. Many are folded into a few as they come, to save memory."""
+    kept: list[np.ndarray] = []
+    for block in blocks:
+        if sum(map(len, kept)) > max(4096, 2 * block.shape[1]):
+            variances, axes = np.linalg.eigh(sum((each.T @ each).astype(float) for each in kept))
+            kept = [(axes * np.sqrt(variances.clip(0))).T.astype(block.dtype)]
+        kept.append(block)
+    return np.vstack(kept)
+
+
 def ridge(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> Dense:
     """Ridge regression with an intercept. The penalty is added to the inputs' covariance."""
     mean = inputs.mean(axis=0, dtype=float)

@@ -5,6 +5,7 @@ its covariance to the noise. That added term is what the best ridge adversary co
 """
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from cirl.model.confounders.response import ConfounderResponse
 from cirl.model.core.parts import Dense
-from cirl.model.core.ridge import principal_axes, solve_shrunk
+from cirl.model.core.ridge import principal_axes, solve_shrunk, stacked
 
 _SPREAD_PRIOR = 30.0  # recordings; a class's own spread is half believed once it has this many
 
@@ -33,31 +34,30 @@ def fit_discriminants(
     features: np.ndarray, labelling: Labelling, adversary_weight: float, shrinkages: list[float]
 ) -> list[Dense]:
     """Two layers of logits for each shrinkage: the usual one, and one that puts the classes on a line, as doses lie."""
-    classes, response = labelling.classes, labelling.response
+    classes, response, groups = labelling.classes, labelling.response, labelling.groups
     weights = (labelling.weights / labelling.weights.sum()).astype(features.dtype)
-    averaging, noise = _averaging(classes, weights), []
-    means = averaging @ features
-    if response:
-        slopes = response.slopes(features)
-        means -= averaging @ response.confounders @ slopes
-        noise.append(adversary_weight**0.5 * response.covariance_root(slopes))
-    # One array, filled in place, since it is as large as all the features.
-    groups = np.empty(0, int) if labelling.groups is None else np.flatnonzero(np.bincount(labelling.groups) > 1)
-    rows = np.vstack([features, np.zeros((len(groups), features.shape[1]), features.dtype), *noise])
-    within, roots = rows[: len(features)], np.sqrt(weights)[:, None]
-    for block in gen_batches(len(features), 1024):
-        within[block] -= means[classes[block]] + (response.confounders[block] @ slopes if response else 0)
-    if labelling.groups is not None:
+    confounders = response.confounders if response else np.empty((len(features), 0), features.dtype)
+    slopes = response.slopes(features) if response else np.empty((0, features.shape[1]), features.dtype)
+    averaging = _averaging(classes, weights)
+    means = _product(averaging, features) - averaging @ confounders @ slopes
+
+    noise = [adversary_weight**0.5 * response.covariance_root(slopes)] if response else []
+    if groups is not None:
         # The differences between sessions count twice, since the next session will bring new ones.
-        sizes = np.sqrt(np.bincount(labelling.groups, weights))[groups, None]
-        rows[len(within) :][: len(groups)] = sizes * (_averaging(labelling.groups, weights)[groups] @ within)
+        shared = np.flatnonzero(np.bincount(groups) > 1)
+        by_group = _averaging(groups, weights)[shared]
+        offsets = _product(by_group, features) - by_group @ (averaging.T != 0) @ means - by_group @ confounders @ slopes
+        noise.append(np.sqrt(np.bincount(groups, weights), dtype=features.dtype)[shared, None] * offsets)
+    within = (
+        np.sqrt(weights[rows, None]) * (features[rows] - means[classes[rows]] - confounders[rows] @ slopes)
+        for rows in gen_batches(len(features), 4096)
+    )
     origin = means.mean(axis=0)
-    means = means - origin
-    within *= roots
 
     layers = []
-    for directions in solve_shrunk(rows, means.T, shrinkages):
-        separation, scatter = (means @ directions).astype(float), within @ directions / roots
+    for directions in solve_shrunk(stacked(chain(noise, within)), (means - origin).T, shrinkages):
+        separation = ((means - origin) @ directions).astype(float)
+        scatter = features @ directions - (means @ directions)[classes] - confounders @ (slopes @ directions)
         for mixing in (Dense(np.eye(len(means)), -0.5 * np.diag(separation)), _on_a_line(separation, scatter, classes)):
             weight, bias = mixing.weight - mixing.weight.mean(axis=1, keepdims=True), mixing.bias - mixing.bias.mean()
             logits = (separation[classes] + scatter) @ weight + bias
@@ -70,6 +70,11 @@ def fit_discriminants(
 def _averaging(labels: np.ndarray, weights: np.ndarray) -> csr_array:
     shares = (weights / np.bincount(labels, weights)[labels]).astype(weights.dtype)
     return csr_array((shares, (labels, np.arange(len(labels)))))
+
+
+def _product(averaging: csr_array, features: np.ndarray) -> np.ndarray:
+    """A few columns at a time, since SciPy would copy a slice of the features whole."""
+    return np.hstack([averaging @ features[:, columns] for columns in gen_batches(features.shape[1], 256)])
 
 
 def _on_a_line(separation: np.ndarray, scatter: np.ndarray, classes: np.ndarray) -> Dense:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.core.arrays import Array, in_chunks, inverse_or_zero, sample
+from cirl.model.core.arrays import Array, inverse_or_zero, sample
 from cirl.model.core.parts import Part
 from cirl.model.preprocessing.bins import bin_width, differences, extremes, main_courses, main_shapes, span_means
 from cirl.model.preprocessing.scaling import AmbientScaler
@@ -69,18 +69,18 @@ class Summariser(Part):
         by_channel = xp.reshape(windows, (-1, channels, windows.shape[1]))
         thirds = xp.reshape(_means(rows, 3), (-1, channels, min(3, length)))
         one, other = thirds[:, self.pairs[0]], thirds[:, self.pairs[1]]
-        ranked = {
-            "windows": windows,
-            "extremes": xp.concat(extremes(rows), axis=1),
+        ranked = {  # in this order each feature set lies in one piece, and fitting it needs no copy
+            "profile": xp.concat([(by_channel - mean) / deviation, deviation], axis=2),
             "slopes": _means(slope, _WINDOWS),
             "slope extremes": xp.concat(extremes(slope), axis=1),
             "roughness": xp.abs(slope) @ span_means(slope.shape[1], 1, 2, 4),
             "change": windows - xp.mean(rows[:, : self.start], axis=1, keepdims=True),
+            "windows": windows,
+            "extremes": xp.concat(extremes(rows), axis=1),
             "contrasts": by_channel - xp.mean(by_channel, axis=1, keepdims=True),
             "ratios": one * self.spread[self.pairs[0]] - other * self.spread[self.pairs[1]],
             "differences": one - other,
             "products": one * other,  # humidity changes a sensor's gain as well as its level
-            "profile": xp.concat([(by_channel - mean) / deviation, deviation], axis=2),
         }
         linear = {
             "linear windows": windows,
@@ -153,7 +153,11 @@ class FeatureExtractor(Part):
 
     def of_all(self, bins: np.ndarray) -> np.ndarray:
         """The features of any number of recordings, in little memory."""
-        return in_chunks(self, bins, 1 << 15)
+        features = np.empty((len(bins), self.ranks.middles.shape[1] + len(self.centre)), bins.dtype)
+        size = max(1, (1 << 15) // bins[0].size)
+        for start in range(0, len(bins), size):
+            features[start : start + size] = self(bins[start : start + size])
+        return features
 
     def columns(self) -> dict[str, np.ndarray]:
         """Where each feature set stands."""

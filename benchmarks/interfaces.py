@@ -20,12 +20,13 @@ from tasks import heading, row
 
 import cirl
 
-SIZES = ["30x4x8", "30x8x3000", "400x64x60", "400x32x170", "4000x32x170"]
+SIZES = ["30x4x8", "400x32x170", "4000x32x170"]
 COMMANDS = {
     "inspect": "inspect data",
     "train": "train data --group day --out nose.cirl",
     "predict": "predict nose.cirl data --out answers.csv",
     "adapt": "adapt nose.cirl few --out adapted.cirl",
+    "score": "score nose.cirl data --out scored",
     "watch": "watch nose.cirl few/odour0/0.csv",
     "export": "export nose.cirl --onnx nose.onnx --c c",
     "evaluate": "evaluate data --group day --out report",

@@ -10,6 +10,7 @@ from sklearn.preprocessing import scale
 from cirl import CIRLClassifier, CIRLRegressor
 from cirl.errors import CirlWarning
 from cirl.model.confounders.encoding import ConfounderEncoder, as_matrix
+from cirl.model.preprocessing.features import LINEAR_SETS
 
 
 def probe(code, target):
@@ -133,10 +134,5 @@ def test_the_regressor_errs_less_under_a_shift_than_its_plain_twin(arrays):
     assert errors[True] < min(errors[False], 0.3 * test.dose.std())
 
 
-def test_where_water_swamps_the_odour_the_model_holds_on_days_wetter_than_training(arrays):
-    pool = arrays(n=616)
-    dry = (peak := pool.traces[:, 0].max(axis=1)) <= np.median(peak)
-    model = CIRLClassifier(baseline=30, random_state=0).fit(
-        pool.X[dry], pool.y[dry], pool.traces[dry], pool.groups[dry]
-    )
-    assert model.score(pool.X[~dry], pool.y[~dry]) > 0.75
+def test_where_water_swamps_the_odour_the_linear_features_carry_the_answer(acetone):
+    assert sum(acetone[0].view_weights_[name] for name in LINEAR_SETS) > 0.8

@@ -106,8 +106,8 @@ def _plan(name: str, width: float, swamping: float, settings: Settings) -> tuple
     if name in LINEAR_SETS:
         return _PART_PRIOR**2, settings.adversary_strength, [settings.shrinkage * each for each in _LINEAR_SHRINKAGES]
     # Ranks cannot cancel water, so pressing them harder than one plain swap does only costs signal.
-    # Where water swamps the odour they also fail first, on a day wetter than training's.
-    prior = (1.0 if name == "all" else _PART_PRIOR) * (1.001 - swamping) ** 2
+    # Where water swamps the odour they count for less, since they stop at the edge of training's range.
+    prior = (1.0 if name == "all" else _PART_PRIOR) * (1.001 - swamping) ** 0.5
     return prior, min(settings.adversary_strength, 1.0), [settings.shrinkage * _RANKED_SHRINKAGE * width]
 
 

@@ -1,5 +1,7 @@
 """Fitting the default model, from raw recordings to the two codes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import helmert
 from sklearn.metrics import f1_score
@@ -22,8 +24,8 @@ _SPARE_COMPONENTS = 3
 
 
 def fit_classes(data: TrainingSet, settings: Settings, rng: np.random.Generator) -> Learned:
-    rows, preprocessor, imputer, binned = fit_preprocessing(data)
-    data, bins = data.take(rows) if len(rows) < len(data) else data, imputer.of_all(*binned)
+    rows, (preprocessor, imputer, binned, bins) = fit_preprocessing(data)
+    data = data.take(rows) if len(rows) < len(data) else data
     extractor = FeatureExtractor.fit(bins, preprocessor.scaler, data.raw.shape[2])
     features = extractor.of_all(bins)
     ensemble = fit_ensemble(data, bins, features, extractor, settings, rng)
@@ -45,19 +47,26 @@ def fit_classes(data: TrainingSet, settings: Settings, rng: np.random.Generator)
     )
 
 
-def fit_preprocessing(
-    data: TrainingSet, logarithmic: bool = True
-) -> tuple[np.ndarray, Preprocessor, Imputer, tuple[np.ndarray, np.ndarray]]:
-    """The rows that are no outliers, the parts fitted to them alone, and their bins with the mask of those present."""
+class Preprocessed(NamedTuple):
+    preprocessor: Preprocessor
+    imputer: Imputer
+    binned: tuple[np.ndarray, np.ndarray]
+    """The bins as measured, and the mask of those present."""
+    imputed: np.ndarray
 
-    def fit(raw: np.ndarray) -> tuple[Preprocessor, Imputer, tuple[np.ndarray, np.ndarray]]:
+
+def fit_preprocessing(data: TrainingSet, logarithmic: bool = True) -> tuple[np.ndarray, Preprocessed]:
+    """The rows that are no outliers, and the parts fitted to them alone."""
+
+    def fit(raw: np.ndarray) -> Preprocessed:
         preprocessor = Preprocessor.fit(raw, data.baseline, logarithmic)
         binned = preprocessor.binned(raw)
-        return preprocessor, Imputer.fit(*binned), binned
+        imputer = Imputer.fit(*binned)
+        return Preprocessed(preprocessor, imputer, binned, imputer.of_all(*binned))
 
-    _, imputer, binned = fitted = fit(data.raw)
-    rows = np.flatnonzero(~find_outliers(imputer.of_all(*binned), data.strata))
-    return rows, *(fitted if len(rows) == len(data) else fit(data.raw[rows]))
+    fitted = fit(data.raw)
+    rows = np.flatnonzero(~find_outliers(fitted.imputed, data.strata))
+    return rows, fitted if len(rows) == len(data) else fit(data.raw[rows])
 
 
 def fit_confounder_code(features: np.ndarray, confounders: np.ndarray) -> Dense:

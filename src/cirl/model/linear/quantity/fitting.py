@@ -38,8 +38,8 @@ class LearnedQuantity(Learned):
 
 def fit_quantity(data: TrainingSet, zeros: np.ndarray, settings: Settings, rng: np.random.Generator) -> LearnedQuantity:
     """`zeros` is where each quantity's zero lies on the scale of `data.target`."""
-    rows, preprocessor, imputer, binned = fit_preprocessing(data, logarithmic=False)
-    data, bins = data.take(rows), imputer(*binned)
+    rows, (preprocessor, imputer, binned, bins) = fit_preprocessing(data, logarithmic=False)
+    data = data.take(rows)
     extractor, features, bases = _fit_features(bins, preprocessor.scaler)
     if not (kept := ~_mislabelled(data, Inputs.of(features, extractor.width), bases)).all():
         rows, data, bins = rows[kept], data.take(np.flatnonzero(kept)), bins[kept]

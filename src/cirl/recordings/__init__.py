@@ -1,17 +1,16 @@
 """Files to `Recordings`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
-    from cirl.recordings.reading import read, read_text
-    from cirl.recordings.recordings import DataProblem, Recordings
+    from cirl.recordings.reading import read as read
+    from cirl.recordings.reading import read_text as read_text
+    from cirl.recordings.recordings import DataProblem as DataProblem
+    from cirl.recordings.recordings import Recordings as Recordings
 
-__all__ = ["DataProblem", "Recordings", "read", "read_text"]
-
-
-def __getattr__(name: str) -> Any:
-    """Loaded on first use, so that a command's help can list the settings without importing pandas."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'reading' if name.startswith('read') else 'recordings'}"), name)
+# Loaded on first use, so that a command's help can list the settings without importing pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"reading": ["read", "read_text"], "recordings": ["DataProblem", "Recordings"]}
+)

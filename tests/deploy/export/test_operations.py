@@ -16,6 +16,7 @@ from cirl.deploy.export.c.writing import c_number, c_program, c_string
 from cirl.deploy.export.graph import in_order
 from cirl.deploy.export.onnx.writing import onnx_model
 from cirl.deploy.export.tracing import trace
+from cirl.model.core.shortcuts import only_if
 
 SHAPE = (1, 3, 8)
 MATRIX = np.linspace(-1, 1, 24, dtype=np.float32).reshape(8, 3)
@@ -91,6 +92,25 @@ def quick_forms(x):
         wide @ np.eye(1200, 3, dtype=np.float32)[::-1],
         clean[:, :, 2:][:, :, np.array([4, 1])],
         xp.concat([xp.sum(clean, axis=2, keepdims=True), clean], axis=2),
+        xp.maximum(1 / (clean + 1e-3), 0.5) + xp.minimum(0.5, clean),
+        xp.maximum(xp.minimum(clean, -1.0), 1.0),
+    ]
+
+
+def shortcuts(x):
+    """One that some recordings take, one inside another, one that all take, and work that both sides need."""
+    xp, missing = x.__array_namespace__(), x != x
+    clean, shared = only_if(missing, lambda: xp.where(missing, 0.0, x), lambda: x), xp.tanh(x)
+
+    def capped():
+        return only_if(
+            clean > 2.5, lambda: xp.minimum(xp.abs(clean), xp.where(clean > 0, 2.5, 9.0)), lambda: abs(clean)
+        )
+
+    return [
+        clean,
+        only_if(clean > 1, lambda: xp.where(clean > 1, capped(), clean) + shared, lambda: clean + shared),
+        only_if(clean > 9, lambda: xp.sum(xp.minimum(clean, 9.0), axis=2) > 0, lambda: xp.sum(clean, axis=2) > 0),
     ]
 
 
@@ -128,7 +148,7 @@ def indexing(x):
 
 
 def everything(x):
-    return operations(x) + quick_forms(x) + indexing(x)
+    return operations(x) + quick_forms(x) + shortcuts(x) + indexing(x)
 
 
 @pytest.fixture(scope="module")
@@ -150,10 +170,22 @@ def assert_same(ours, theirs, number):
 
 def test_onnx_computes_what_numpy_does(samples):
     x, expected = samples
-    model = onnx_model(traced(everything), {"x": SHAPE})
-    found = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
-    for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
-        assert_same(ours, theirs, number)
+    session = onnxruntime.InferenceSession(onnx_model(traced(everything), {"x": SHAPE}).SerializeToString())
+    for rows in (slice(None), *([row] for row in range(len(x)))):
+        for number, (ours, theirs) in enumerate(zip(session.run(None, {"x": x[rows]}), expected, strict=True)):
+            assert_same(ours, theirs[rows], number)
+
+
+def test_work_that_one_side_of_a_shortcut_needs_is_done_on_that_side_alone():
+    def function(x):
+        shared = jnp.tanh(x)
+        return [only_if(x > 9, lambda: jnp.where(x > 9, jnp.exp(shared), shared), lambda: shared)]
+
+    graph = onnx_model(traced(function), {"x": SHAPE}).graph
+    (branch,) = (node for node in graph.node if node.op_type == "If")
+    graphs = {"outside": graph} | {side.name: side.g for side in branch.attribute}
+    found = {(name, node.op_type) for name, each in graphs.items() for node in each.node}
+    assert {pair for pair in found if pair[1] in ("Tanh", "Exp")} == {("outside", "Tanh"), ("then_branch", "Exp")}
 
 
 def test_c_computes_what_numpy_does(samples, tmp_path, build):

@@ -79,6 +79,9 @@ class Builder:
             return self.constant(np.zeros(x.shape, INT)) if op == "argmax" else x
         return self.node(op, resized(x.shape, axis, 1), [x], axis)
 
+    def shortcut(self, needed: Node, full: Node, quick: Node) -> Node:
+        return full if value_of(needed) is not None else self.node("shortcut", full.shape, [full], (needed, quick))
+
     def _known(self, op: str, nodes: list[Node]) -> Node | None:
         """The result, if constants or bounds alone decide it."""
         function, first, last = ELEMENTWISE[op].numpy, nodes[0], nodes[-1]

@@ -51,6 +51,7 @@ ELEMENTWISE = {  # under JAX's names
 }
 VIEWS: dict[str, Callable[..., np.ndarray]] = {
     "reshape": lambda node, x: x.reshape(node.shape),
+    "shortcut": lambda node, x: x,
     "expand": lambda node, x: np.broadcast_to(x, node.shape),
     "transpose": lambda node, x: x.transpose(node.detail),
     "take": lambda node, x: x.take(node.detail[1], node.detail[0]),
@@ -73,6 +74,7 @@ class Node:
     - `reshape`, `expand`, `transpose` (the axes) and `concat` (the axis);
     - `take` (an axis, and fixed positions along it), and `lookup`, whose second input holds positions in the first,
       flattened;
+    - `shortcut`, which is its input. Its detail is a mask, and an array that equals the input if the mask is all false;
     - `matmul` of two matrices;
     - `sum`, `least`, `greatest`, `argmax`, `cumsum` and `sort` (the axis).
     """
@@ -92,12 +94,14 @@ class Node:
         return prod(self.shape)
 
 
-def in_order(outputs: Iterable[Node]) -> list[Node]:
-    """Every node that the outputs need, each after its inputs."""
+def in_order(outputs: Iterable[Node], shortcuts: bool = False) -> list[Node]:
+    """Every node that the outputs need, each after its inputs. With `shortcuts`, those that these need as well."""
     done: dict[Node, None] = {}
     waiting = list(outputs)[::-1]
     while waiting:
-        if needed := [each for each in waiting[-1].inputs if each not in done]:
+        node = waiting[-1]
+        inputs = node.inputs + (node.detail if shortcuts and node.op == "shortcut" else ())
+        if needed := [each for each in inputs if each not in done]:
             waiting.append(needed[0])
         else:
             done[waiting.pop()] = None

@@ -11,6 +11,7 @@ from jax.extend.core import Literal
 
 from cirl.deploy.export.building import Builder
 from cirl.deploy.export.graph import BOOL, ELEMENTWISE, FLOAT, INT, Node, UnsupportedError, value_of
+from cirl.model.core.shortcuts import shortcut
 
 _REDUCTIONS = {"reduce_sum": "sum", "reduce_min": "least", "reduce_max": "greatest"}
 _OF_BOOLEANS = {"reduce_and": "least", "reduce_min": "least", "reduce_or": "greatest", "reduce_max": "greatest"}
@@ -37,7 +38,9 @@ def _follow(build: Builder, closed: Any, arguments: list[Node]) -> list[Node]:
 
     for equation in jaxpr.eqns:
         name, inputs, options = equation.primitive.name, look_up(equation.invars), equation.params
-        if name in ("jit", "custom_jvp_call"):
+        if name == "jit" and options["name"] == shortcut.__name__:
+            results = [build.shortcut(*inputs)]
+        elif name in ("jit", "custom_jvp_call"):
             results = _follow(build, options.get("jaxpr") or options["call_jaxpr"], inputs)
         else:
             result = equation.outvars[0].aval

@@ -7,6 +7,7 @@ import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
 from cirl.model.core.arrays import Array
+from cirl.model.core.shortcuts import only_if
 
 MAX_CHANNELS = 1024
 MAX_STEPS = 100_000
@@ -73,7 +74,8 @@ def padded(traces: Traces, steps: int) -> np.ndarray:
 def without_absurd(raw: Array) -> Array:
     """NaN for every value that no sensor could give. An export has no `padded`, so the forward pass does this too."""
     xp = raw.__array_namespace__()
-    return xp.where(xp.abs(raw) > _LARGEST, np.nan, raw)
+    absurd = xp.abs(raw) > _LARGEST
+    return only_if(absurd, lambda: xp.where(absurd, np.nan, raw), lambda: raw)
 
 
 def common_steps(traces: Traces, strata: np.ndarray, length: int | None, baseline: int | None) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from cirl.model.core.arrays import Array, inverse_or_zero
 from cirl.model.core.parts import Part
+from cirl.model.core.shortcuts import only_if
 
 _FLICKER = 2.5  # counts: one up and one down
 _FAINT = 0.01  # of the range of training's stillest recordings
@@ -78,12 +79,16 @@ class DeadSensorTest(Part):
 
     def __call__(self, extent: Extent) -> Array:
         """(batch, channels): whether each is dead."""
-        xp, channels = extent.low.__array_namespace__(), len(self.count)
         extent = extent if self.size is None else _resized(extent, self.size, self.count)
+        still = self._still(extent)
+        return only_if(still, lambda: self._out_of_place(extent, still), lambda: still)
+
+    def _out_of_place(self, extent: Extent, still: Array) -> Array:
+        xp, channels = extent.low.__array_namespace__(), len(self.count)
         standard = self._standardised(extent)
         errors = (standard - xp.clip(standard, -_TRUSTED, _TRUSTED) @ self.regression) * self.error_gain
         surprise = errors[:, :channels] ** 2 + xp.minimum(errors[:, channels:], 0.0) ** 2
-        excess = xp.where(self._still(extent), surprise / self.limit, 0.0)
+        excess = xp.where(still, surprise / self.limit, 0.0)
         # A dead sensor makes the healthy ones look out of place too, but less so.
         dead = (excess > 1) & (excess > 0.5 * xp.max(excess, axis=1, keepdims=True))
         if channels == 1:
@@ -111,10 +116,13 @@ def _resized(extent: Extent, size: np.ndarray, count: np.ndarray) -> Extent:
 def extent_of(raw: Array, missing: Array) -> Extent:
     """A channel with no reading has the extent of a zero."""
     xp = raw.__array_namespace__()
-    high = xp.max(xp.where(missing, -1e30, raw), axis=2, keepdims=True)
-    high = xp.where(high > -1e29, high, 0.0)
-    filled = xp.where(missing, high, raw)
-    low = xp.min(filled, axis=2, keepdims=True)
+
+    def without_gaps() -> Array:
+        highest = xp.max(xp.where(missing, -1e30, raw), axis=2, keepdims=True)
+        return xp.where(missing, xp.where(highest > -1e29, highest, 0.0), raw)
+
+    filled = only_if(missing, without_gaps, lambda: raw)
+    low, high = xp.min(filled, axis=2, keepdims=True), xp.max(filled, axis=2, keepdims=True)
     three_valued = low == high
     if raw.shape[2] > 4:  # fewer readings take three values by chance
         nearest = xp.minimum(xp.minimum(filled - low, high - filled), xp.abs(filled - (0.5 * low + 0.5 * high)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from cirl.model.core.arrays import Array, in_chunks, present_mean, split_missing
 from cirl.model.core.parts import Part
+from cirl.model.core.shortcuts import only_if
 from cirl.model.preprocessing.scaling import AmbientScaler
 
 _REACH = 0.15  # of the length: a tenth, and room for the spread of training's own onsets
@@ -57,7 +58,9 @@ class OnsetAligner(Part):
         shift = xp.where(onset < self.lead - 1, 0, xp.clip(onset - self.onset, self.earliest, self.latest))
         source = shift[:, None, None] + np.arange(steps, dtype=np.int32)
         inside = xp.clip(source, 0, steps - 1)
-        return xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan)
+        return only_if(
+            shift != 0, lambda: xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan), lambda: raw
+        )
 
     def _find(self, raw: Array) -> _Exposure:
         xp = raw.__array_namespace__()

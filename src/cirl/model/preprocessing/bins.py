@@ -8,6 +8,7 @@ import numpy as np
 
 from cirl.model.core.arrays import Array, chunks, present_mean, sample
 from cirl.model.core.parts import Part
+from cirl.model.core.shortcuts import only_if
 
 MAX_BINS = 64
 _QUARTERS_OF = np.array([[0, 1, 2, 3], [0, 1, 0, 1], [2, 3, 2, 3], [0] * 4, [1] * 4, [2] * 4, [3] * 4])
@@ -52,6 +53,9 @@ class Imputer(Part):
         return replace(flat, course=main_shapes(flat(bins, present) - flat.mean, 1)[:, 0])
 
     def __call__(self, bins: Array, present: Array) -> Array:
+        return only_if(present < 1, lambda: self._filled(bins, present), lambda: bins)
+
+    def _filled(self, bins: Array, present: Array) -> Array:
         xp = bins.__array_namespace__()
         deviation = bins - self.mean * present
         level, course = (

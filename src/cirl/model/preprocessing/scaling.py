@@ -8,6 +8,7 @@ import numpy as np
 
 from cirl.model.core.arrays import Array, chunks, inverse_or_zero, present_mean, split_missing
 from cirl.model.core.parts import Part
+from cirl.model.core.shortcuts import only_if
 
 _KNEE = 0.05  # below this share of its reference, a value's logarithm gives way to a straight line
 _LARGEST = 1e4  # standard deviations; keeps a wild value from overflowing float32 further on
@@ -84,7 +85,9 @@ class AmbientScaler(Part):
 def _ambient(values: Array, present: Array) -> tuple[Array, Array]:
     """The median as two terms, since in float32 their sum would lose the last digit of a faint signal."""
     xp = values.__array_namespace__()
-    ordered = xp.sort(xp.where(present > 0, values, present_mean(values, present, 2)), axis=2)
+    gaps = present < 1
+    filled = only_if(gaps, lambda: xp.where(gaps, present_mean(values, present, 2), values), lambda: values)
+    ordered = xp.sort(filled, axis=2)
     low, high = (values.shape[2] - 1) // 2, values.shape[2] // 2
     lower = ordered[:, :, low : low + 1]
     return lower, 0.5 * ordered[:, :, high : high + 1] - 0.5 * lower
@@ -92,9 +95,16 @@ def _ambient(values: Array, present: Array) -> tuple[Array, Array]:
 
 def _signed_log(change: Array) -> Array:
     """A logarithm of `1 + change` that carries on through zero: metal-oxide responses multiply, and some are signed."""
-    xp = change.__array_namespace__()
-    log = xp.log1p(xp.minimum(xp.maximum(change, -2.0 - change), 1e30) / (1 + _KNEE))
-    return xp.where(change < -1, 2 * math.log(_KNEE / (1 + _KNEE)) - log, log)
+    xp, negative = change.__array_namespace__(), change < -1
+
+    def log(values: Array) -> Array:
+        return xp.log1p(xp.minimum(values, 1e30) / (1 + _KNEE))
+
+    def mirrored() -> Array:
+        size = log(xp.maximum(change, -2.0 - change))
+        return xp.where(negative, 2 * math.log(_KNEE / (1 + _KNEE)) - size, size)
+
+    return only_if(negative, mirrored, lambda: log(change))
 
 
 def _references(channel: np.ndarray, baseline: int) -> tuple[float, bool]:

@@ -157,7 +157,7 @@ class _Writer:
         if node.op == "constant":
             return self._constant(node, index)
         x = node.inputs[0]
-        if node.op == "reshape":
+        if node.op in ("reshape", "shortcut"):
             return self._read(x, index)
         index = index if index.isalnum() else self._local("int", index)
         if node.op == "transpose":

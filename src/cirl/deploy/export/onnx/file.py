@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cirl.deploy.export.checking import Agreement, Reference
 from cirl.deploy.export.traced import Export, PathLike, TracedModel
 from cirl.errors import require
 from cirl.model import CIRLEstimator
@@ -60,7 +61,13 @@ def prepare_onnx(traced: TracedModel, file: Path) -> Export:
     options = runtime.SessionOptions()
     options.log_severity_level = 3  # or it warns that an input has a default, which is what makes it optional
     session = runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    found = dict(zip(outputs, session.run(None, traced.reference.inputs), strict=True))
-    if "choice" in traced.outputs:
-        found["choice"] = np.argmax(found["answer"] * description["decision_weights"], axis=1)
-    return Export({file: content}, traced.reference.agreement("ONNX model", found))
+
+    def checked(reference: Reference) -> Agreement:
+        found = dict(zip(outputs, session.run(None, reference.inputs), strict=True))
+        if "choice" in traced.outputs:
+            found["choice"] = np.argmax(found["answer"] * description["decision_weights"], axis=1)
+        return reference.agreement("ONNX model", found)
+
+    for row in range(len(traced.reference.scale)):  # a batch with a damaged recording in it takes no shortcut
+        checked(traced.reference.only(np.array([row])))
+    return Export({file: content}, checked(traced.reference))

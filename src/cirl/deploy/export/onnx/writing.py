@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from cirl.deploy.export.graph import ELEMENTWISE, FLOAT, INT, Node, as_range, in_order, resized, value_of
+from cirl.deploy.export.graph import BOOL, ELEMENTWISE, FLOAT, INT, Node, as_range, in_order, resized, value_of
+from cirl.deploy.export.onnx.branching import SHORTCUT, branched
 from cirl.deploy.export.onnx.emitting import Emitter, Tensor
 
 _OPSET, _IR_VERSION = 17, 8  # of 2022, so that older runtimes open the file
@@ -25,14 +26,10 @@ _REDUCTIONS = {"least": "ReduceMin", "greatest": "ReduceMax"}
 def onnx_model(outputs: dict[str, Node], inputs: dict[str, tuple[int, ...]]) -> ModelProto:
     """Inputs and outputs have a leading axis of 1, which becomes the batch. Inputs after the first default to NaN."""
     first = next(iter(inputs))
-    writer = _Writer(first, in_order(outputs.values()))
+    writer = _Writer(first, in_order(outputs.values(), shortcuts=True))
     for name, node in outputs.items():
         writer.emit("Identity", writer.shaped(node, node.shape[1:]), output=name)
-    needed, names = list[Any](), set(outputs)
-    for each in reversed(writer.nodes):  # a quicker form leaves some of the plain one unused
-        if each.output[0] in names:
-            needed.insert(0, each)
-            names.update(each.input)
+    needed, names = branched(writer.nodes, outputs)
     graph = helper.make_graph(
         needed,
         "cirl",
@@ -88,6 +85,8 @@ class _Writer(Emitter):
         match node.op:
             case "reshape":
                 return self._tensor(x)
+            case "shortcut":
+                return self._shortcut(x, *node.detail)
             case "expand":
                 return Tensor(self.emit("Expand", self.shaped(x, x.shape), self.integers(1, *node.shape)), node.shape)
             case "transpose":
@@ -118,6 +117,12 @@ class _Writer(Emitter):
                 return shape, place
         before = _squeezed(x.shape[:axis])
         return (*before, length, *_squeezed(x.shape[axis + 1 :])), len(before)
+
+    def _shortcut(self, full: Node, needed: Node, quick: Node) -> Tensor:
+        """The whole batch takes the long way if any of its recordings needs to."""
+        some = self.cast(self.emit("ReduceMax", self.cast(self._tensor(needed).name, FLOAT), keepdims=0), BOOL)
+        shape = self._tensor(quick).shape
+        return Tensor(self.emit(SHORTCUT, some, self.shaped(full, shape), self.shaped(quick, shape)), shape)
 
     def _optional(self, node: Node) -> Tensor:
         def branch(op: str, *inputs: str, **attributes: Any) -> Any:
@@ -177,8 +182,8 @@ class _Writer(Emitter):
         elif node.op == "where" and x.size < node.size and np.isnan(_scalar(last) or 0):
             blanks = self.emit("Where", operand(x), self.number(0), self.number(np.nan))
             name = self.emit("Add", operand(node.inputs[1]), blanks)
-        elif not node.missing and (high := _limit(node, "min")) and (low := _limit(high[0], "max")):
-            name = self.emit("Clip", operand(low[0]), self.number(low[1]), self.number(high[1]))
+        elif node.op in ("min", "max") and not node.missing and (clip := _as_clip(node))[0] is not node:
+            name = self.emit("Clip", operand(clip[0]), self.number(clip[1]), self.number(clip[2]))
         elif node.op in ("float", "int"):
             name = self.cast(operand(x), node.dtype)
         else:
@@ -251,9 +256,11 @@ def _scalar(node: Node) -> float | None:
     return float(node.detail.item()) if node.op == "constant" and node.size == 1 else None
 
 
-def _limit(node: Node, op: str) -> tuple[Node, float] | None:
-    """The array and the number, if the node is the `min` or the `max`, as `op` says, of one of each."""
-    if node.op != op or node.dtype != FLOAT:
-        return None
-    pairs = ((array, _scalar(other)) for array, other in (node.inputs, node.inputs[::-1]))
-    return next(((array, number) for array, number in pairs if number is not None), None)
+def _as_clip(node: Node) -> tuple[Node, float, float]:
+    """The array, and the numbers between which the node holds it."""
+    limits = {"min": np.inf, "max": -np.inf}
+    for op in limits:
+        for array, other in (node.inputs, node.inputs[::-1]) if node.op == op and node.dtype == FLOAT else ():
+            if (number := _scalar(other)) is not None:
+                node, limits[op] = array, number
+    return node, limits["max"], limits["min"]

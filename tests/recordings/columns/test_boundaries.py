@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cirl.errors import CirlError
-from cirl.recordings import read_text
+from cirl.recordings import read, read_text
 
 
 def samples(labels, **columns):
@@ -24,6 +24,14 @@ def test_sorted_rows_that_scatter_are_a_doubt_unless_they_name_people():
         read_text(samples(labels))
     assert [len(read_text(samples(labels), rows_each=rows)) for rows in (1, 0, 10)] == [40, 2, 4]
     assert len(set(read_text(samples(labels, patient=np.arange(40) // 2)).groups)) == 20
+
+
+@pytest.mark.parametrize("name", ["ID", "Sample"])
+def test_sorted_samples_with_numbers_of_their_own_are_a_doubt_however_little_they_scatter(name, log):
+    labels, values = np.repeat(["ill", "well"], 20), np.random.default_rng(0).normal(100, 1, (2, 40))
+    with pytest.raises(CirlError, match="--rows-each 1"):
+        read_text(samples(labels, TGS2600=values[0], TGS826=values[1], **{name: range(40)}))
+    assert len(read_text(log(40, time=None, label=labels, **{name: range(40)}).to_csv(index=False))) == 2
 
 
 def test_a_log_with_no_clock_is_still_a_log(log):
@@ -59,6 +67,18 @@ def test_features_and_pairs_of_sensors_are_channels(tags, log):
         {f"{name}_{tag}": log(seed=at)[name] for at, tag in enumerate(tags) for name in ("MQ2", "MQ3")}
     )
     assert len(read_text(table.to_csv(index=False)).channels) == 2 * len(tags)
+
+
+def test_two_blocks_with_names_are_a_doubt_unless_every_file_has_the_same_two(log, write, tmp_path):
+    def blocks(*tags):
+        columns = {f"{name}_{tag}": log(seed=at)[name] for at, tag in enumerate(tags) for name in ("MQ2", "MQ3")}
+        return pd.DataFrame(columns)
+
+    with pytest.raises(CirlError, match="--side-by-side"):
+        read(write("one.csv", blocks("tea", "cola")))
+    for name in "ab":
+        write(f"twins/{name}.csv", blocks("left", "right").assign(MQ2_left=log(seed=ord(name))["MQ2"]))
+    assert len(read(tmp_path / "twins", label="file").channels) == 4
 
 
 def test_a_block_that_lacks_a_sensor_is_still_a_recording(log):

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cirl.errors import CirlError
 from cirl.recordings import read, read_text
@@ -240,6 +242,19 @@ def test_z_scores_and_a_reference_analyser_are_not_sensors(log):
 @pytest.mark.parametrize("name", ["R4", "film"])
 def test_a_sensor_that_sits_on_its_floor_is_a_sensor(name, log):
     assert name in read_text(log(200, **{name: np.r_[7500, 6800, 6100, [5600] * 197]}).to_csv(index=False)).channels
+
+
+def test_an_unknown_column_that_reaches_a_floor_in_two_steps_is_a_doubt(log):
+    text = log(200, Rc=np.r_[900, 700, [560] * 198]).to_csv(index=False)
+    with pytest.raises(CirlError, match="'Rc' may be a setting"):
+        read_text(text)
+    assert [len(read_text(text, **option).channels) for option in ({"ignore": "Rc"}, {"channels": "MQ*,Rc"})] == [2, 3]
+
+
+@given(st.permutations([100, 250, 1000, 5000]), st.integers(3, 4), st.integers(1, 5))
+def test_a_setting_that_is_swept_is_no_sensor_and_one_that_flickers_is(log, order, count, held):
+    swept, flickering = np.take(order, np.arange(90) // held % count), np.random.default_rng(0).choice(order, 90)
+    assert read_text(log(90, Fq=swept, Rc=flickering).to_csv(index=False)).channels == ("MQ2", "MQ3", "Rc")
 
 
 @pytest.mark.parametrize("header", [False, ["field1", "field2", "field3", "field4", "field5"]])

@@ -9,6 +9,7 @@ from cirl.recordings.columns.logs import Logs
 from cirl.recordings.notes import Notes
 
 _FEWEST_STEPS = 8
+_NOISE = 0.03  # of its level; a steady sensor moves less from one row to the next
 
 
 def numbers_recordings(logs: Logs, name: str) -> bool:
@@ -43,7 +44,8 @@ def rows_are_recordings(logs: Logs, label: str | None, channels: list[str], regr
     if fleeting and not regression:
         return True
     run = logs.owner if fleeting else np.cumsum(np.diff(labels, prepend=-2) != 0) + logs.owner
-    if changes and np.mean([_is_scatter(logs.numbers(name), run) for name in channels[:32]]) > 0.5:
+    least = 0.0 if any(_identifies_rows(logs, name) for name in logs.names) else _NOISE
+    if changes and np.mean([_is_scatter(logs.numbers(name), run, least) for name in channels[:32]]) > 0.5:
         if fleeting:
             return True
         sign = "its rows do not follow on from one another"
@@ -70,8 +72,13 @@ def _changes(logs: Logs, codes: np.ndarray) -> int:
     return int(np.count_nonzero(np.diff(codes)[np.diff(logs.owner) == 0]))
 
 
-def _is_scatter(values: np.ndarray, run: np.ndarray) -> bool:
-    """Whether neighbouring rows of a run differ as much as any two of them, and by more than a sensor's noise does."""
+def _identifies_rows(logs: Logs, name: str) -> bool:
+    named = logs.kinds[name] == "recording" or bare(name) == "id"
+    return named and _changes(logs, logs.words(name).codes) == len(logs.owner) - len(logs.sources)
+
+
+def _is_scatter(values: np.ndarray, run: np.ndarray, least: float) -> bool:
+    """Whether neighbouring rows of a run differ as much as any two of them, and by over `least` of their level."""
     known = np.abs(values) < 1e30
     values, run = values[known], run[known]
     steps = np.diff(values)[np.diff(run) == 0]
@@ -79,4 +86,4 @@ def _is_scatter(values: np.ndarray, run: np.ndarray) -> bool:
         return False
     means = np.bincount(run, values) / np.maximum(np.bincount(run), 1)
     variance = ((values - means[run]) ** 2).sum() / len(steps)
-    return bool(np.mean(steps**2) > 1.3 * variance and np.median(np.abs(steps)) > 0.03 * np.median(np.abs(values)))
+    return bool(np.mean(steps**2) > 1.3 * variance and np.median(np.abs(steps)) > least * np.median(np.abs(values)))

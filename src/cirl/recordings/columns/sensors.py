@@ -31,7 +31,7 @@ def choose_sensors(
     else:
         if None not in reasons.values():  # the instrument gives nothing but `delta_R1`, `NH3 conc` or `gas_step0`
             reasons |= {name: None for name, kind in reasons.items() if _is_last_resort(logs, name, kind)}
-        reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None])
+        reasons |= _by_values(logs, [name for name, reason in reasons.items() if reason is None], notes)
         reasons |= possibly_weather(logs, [name for name, why in reasons.items() if why in (None, _SETTING)], notes)
         left = [name for name, reason in reasons.items() if reason is None]
         if any(logs.kinds[name] == "sensor" for name in left):  # with no sensor named, `Voltage` is the signal
@@ -88,7 +88,7 @@ def _is_last_resort(logs: Logs, name: str, reason: str | None) -> bool:
     return bool(named or reason == "derived") and logs.is_numeric(name)
 
 
-def _by_values(logs: Logs, candidates: list[str]) -> dict[str, str]:
+def _by_values(logs: Logs, candidates: list[str], notes: Notes) -> dict[str, str]:
     """Judge columns by how they move beside the others. A sensor's name gets the benefit of the doubt."""
     if not candidates:
         return {}
@@ -105,32 +105,45 @@ def _by_values(logs: Logs, candidates: list[str]) -> dict[str, str]:
     named = 2 * len(unknown) < len(candidates)
     counters = [name for name in unknown if _is_ramp(np.diff(samples[name], axis=0)[0])]
     reasons = dict.fromkeys(counters if len(counters) < len(candidates) else (), "counter")
+    swept = [name for name in unknown if _is_sweep(samples[name])]
+    reasons |= dict.fromkeys(swept if len(swept) < len(candidates) else (), _SETTING)
     for name, values in samples.items():
         if name in reasons or not values.size or not np.ptp(values):
             continue
-        if moves[name] < sensors_move / 25 and _is_set(logs, name):
+        if moves[name] < sensors_move / 25 and _is_set(logs, name, notes):
             reasons[name] = _SETTING
         elif name in unknown and ((sensors_move > 0.5 and _is_switch(values)) or (named and holds_codes(values))):
             reasons[name] = "status"
     return reasons
 
 
-def _is_set(logs: Logs, name: str) -> bool:
+def _is_set(logs: Logs, name: str, notes: Notes) -> bool:
     """Whether a column that seldom changes is a setting. A sensor leaves its floor over several steps in a row."""
     values = logs.numbers(name)
     values = np.where(np.abs(values) < 2e9, values, np.nan)
     steps = np.where(np.diff(logs.owner) == 0, np.abs(np.nan_to_num(np.diff(values))), 0)
     moved = steps > 0
-    if (
-        2 * np.count_nonzero(moved[1:] & moved[:-1]) > np.count_nonzero(moved)
-        and len(np.unique(np.r_[values[1:][moved], values[:-1][moved]])) > 3
-    ):
+    moves, in_a_row = np.count_nonzero(moved), np.count_nonzero(moved[1:] & moved[:-1])
+    levels = len(np.unique(np.r_[values[1:][moved], values[:-1][moved]]))
+    if 2 * in_a_row > moves and levels > 3:
         return False
     if logs.kinds[name] != "sensor":
+        if 2 * in_a_row >= moves and levels > 2:
+            question = f"'{name}' may be a setting, or a sensor that soon saturates. Add --ignore, or --channels."
+            notes.doubt(logs.place, question, "it is not used")
         return True
     # A quiet sensor changes by small steps, and a set dose by large ones or not at all.
     span = np.fmax.reduce(values) - np.fmin.reduce(values)
     return bool((steps[moved] > span / 20).all() and span > 0.2 * np.fmax.reduce(np.abs(values)))
+
+
+def _is_sweep(pairs: np.ndarray) -> bool:
+    """Whether a column goes round and round a few values, always in one order. `pairs` are neighbouring readings."""
+    changes = pairs[:, pairs[0] != pairs[1]]
+    before = np.unique(changes[0])
+    if not 3 <= len(before) <= changes.shape[1] / 3 or not np.array_equal(before, np.unique(changes[1])):
+        return False
+    return np.unique(changes, axis=1).shape[1] == len(before)
 
 
 def _is_ramp(steps: np.ndarray) -> bool:

@@ -73,8 +73,10 @@ def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Not
     if len(gas_sensors) < 2 or any(kind_of(tag) in ("humidity", "temperature") for tag in tags):
         return False
     files = [source.file for table in tables for source in table.sources]
-    same_in_many_files = len(tags) == len(blocks) and (len(files) > 10 or len({file.parent for file in files}) > 1)
-    if len(blocks) < 3 or same_in_many_files or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
+    many = len(files) > (10 if len(blocks) > 2 else 1) or len({file.parent for file in files}) > 1
+    same_in_many_files = many and len(tags) == len(blocks)
+    twin_sensors = len(blocks) == 2 and not all(tag.isalpha() and len(tag) > 2 for tag in tags)  # `MQ2_a`, `MQ2_b`
+    if twin_sensors or same_in_many_files or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
         return False
     question = f"{some(blocks, 3)} may be recordings in blocks of columns. Add --side-by-side, or --no-side-by-side."
     notes.doubt(table.sources[0].name, question, "they are")

@@ -225,7 +225,8 @@ def test_smellnet_trains_well_with_no_options(run, shared, tmp_path):
     assert (answers["prediction"] == answers["recording"].str.split("/").str[-2]).mean() > 0.75
 
 
-def test_predict_imports_none_of_the_slow_libraries():
+@pytest.mark.parametrize("command", ["predict", "watch"])
+def test_answering_imports_none_of_the_slow_libraries(command):
     released = Path(__file__).parents[1] / "model" / "released"
     script = """
 import sys
@@ -233,6 +234,6 @@ from cirl.cli import main
 status = main(sys.argv[1:])
 sys.exit(status or " ".join({"jax", "matplotlib", "scipy", "sklearn"} & sys.modules.keys()) or None)
 """
-    arguments = ["predict", released / "v1-classifier.cirl", released / "recordings" / "1" / "0.csv"]
+    arguments = [command, released / "v1-classifier.cirl", released / "recordings" / "1" / "0.csv"]
     run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr

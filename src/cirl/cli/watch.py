@@ -50,9 +50,9 @@ def watch(
         For a quantity, the share of true values that the intervals should hold. By default as in training.
     """
     from cirl.deploy.live import Watcher, lines_from
-    from cirl.model import load
+    from cirl.model.profiles import load_predictor
 
-    fitted, given = load(model).with_coverage(coverage), (data or DataOptions()).given()
+    fitted, given = load_predictor(model).with_coverage(coverage), (data or DataOptions()).given()
     watcher = Watcher(
         fitted, "stdin" if source == "-" else source, say, **given | ({"together": True} if together else {})
     )

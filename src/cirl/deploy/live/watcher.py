@@ -11,7 +11,7 @@ from cirl.deploy.live.rows import RowParser
 from cirl.deploy.live.scans import ScanWatcher
 from cirl.deploy.live.segmentation import LEAST_SHARE, Segmenter
 from cirl.errors import CirlError
-from cirl.model import CIRLEstimator
+from cirl.model.inference.predictor import Predictor
 from cirl.recordings.formats.text.decoding import cleaned
 from cirl.recordings.formats.text.dialect import CELL
 from cirl.recordings.formats.text.header import Header
@@ -59,13 +59,13 @@ class Watcher:
     ['tea']
     """
 
-    def __new__(cls, model: CIRLEstimator, *arguments: Any, **options: Any) -> Any:
+    def __new__(cls, model: Predictor, *arguments: Any, **options: Any) -> Any:
         if "scans" in model.reading_.get("learned", {}) or options.get("together"):
             return ScanWatcher(model, *arguments, **options)
         return super().__new__(cls)
 
     def __init__(
-        self, model: CIRLEstimator, name: str = "input", tell: Callable[[str], None] = print, **settings: Any
+        self, model: Predictor, name: str = "input", tell: Callable[[str], None] = print, **settings: Any
     ) -> None:
         self._model, self._name, self._tell = model, name, tell
         self._settings = ReadingSettings.of(model.reading_ | settings)

@@ -20,6 +20,7 @@ from cirl.model.neural.network import Network
 from cirl.model.neural.precision import fastest_product
 
 BATCH_SIZE = 32
+_ROUND_LENGTH = 1024  # XLA updates a vector of an odd length one value at a time, which is seven times as slow
 _TERMS = ("reconstruction", "task", "confounder", "reconstruction_weight", "task_weight", "adversary_weight")
 _WEIGHT_BOUNDS = np.array([[0.5, 0.5, 0.1], [2.0, 2.0, 0.5]], np.float32)  # the paper's search ranges
 _ADAM = optax.scale_by_adam(eps=1e-7)  # it treats each weight apart, so one serves the network and its adversary
@@ -47,7 +48,8 @@ class _Layout:
         return cls(tuple((name, value.shape) for name, value in weights.items()))
 
     def pack(self, weights: Weights, xp: Array = jnp) -> Array:
-        return xp.concat([xp.zeros(0, np.float32), *(weights[name].ravel() for name, _ in self.shapes)])
+        padding = xp.zeros(-sum(prod(shape) for _, shape in self.shapes) % _ROUND_LENGTH, np.float32)
+        return xp.concat([*(weights[name].ravel() for name, _ in self.shapes), padding])
 
     def unpack(self, vector: Array) -> Weights:
         ends = np.cumsum([prod(shape) for _, shape in self.shapes])

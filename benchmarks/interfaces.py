@@ -29,6 +29,8 @@ COMMANDS = {
     "score": "score nose.cirl data --out scored",
     "watch": "watch nose.cirl few/odour0/0.csv",
     "export": "export nose.cirl --onnx nose.onnx --c c",
+    "export --arduino": "export nose.cirl --arduino Nose",
+    "record, replayed": "record stream.csv --labels a,b,c --takes 3 --length {steps} --no-prompt --out takes{run}",
     "evaluate": "evaluate data --group day --out report",
     "tune, 4 trials": "tune data --group day --trials 4 --out search{run}",
     "train, paper preset, 5 epochs": "train data --preset paper --max-epochs 5 --out paper.cirl",
@@ -54,14 +56,19 @@ def write_recordings(folder, count, channels, steps):
         for part in ("data", "few")[: 1 + (index < 9)]:
             (folder / part / f"odour{label}").mkdir(parents=True, exist_ok=True)
             table.round(3).to_csv(folder / part / f"odour{label}" / f"{index}.csv", index=False)
+    stream = 100 + rng.normal(0, 0.3, (40 * steps, channels + 1)) - np.r_[np.zeros(channels), 50]
+    pd.DataFrame(stream, columns=table.columns[:-1]).round(3).to_csv(folder / "stream.csv", index_label="time")
 
 
-def time_command(command, folder):
+def time_command(command, folder, size=""):
     """Cold and warm seconds, and the largest process's peak memory."""
     seconds, peak = [], 0
     with TemporaryDirectory() as cache:
         for run in range(2):
-            arguments = [Path(sys.executable).with_name("cirl"), *command.format(run=run).split()]
+            arguments = [
+                Path(sys.executable).with_name("cirl"),
+                *command.format(run=run, steps=size.split("x")[-1]).split(),
+            ]
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             start = time.perf_counter()
             process = subprocess.Popen(arguments, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": cache}, **quiet)
@@ -105,7 +112,7 @@ if __name__ == "__main__":
             write_recordings(Path(scratch, size), *map(int, size.split("x")))
         heading("command: cold / warm, peak", *sizes)
         for name, command in COMMANDS.items():
-            row(name, *(time_command(command, Path(scratch, size)) for size in sizes))
+            row(name, *(time_command(command, Path(scratch, size), size) for size in sizes))
         calls = [dict(time_calls(Path(scratch, size))) for size in sizes]
         heading("library call: time, peak allocation", *sizes)
         for name in calls[0]:

@@ -69,16 +69,19 @@ def test_features_and_pairs_of_sensors_are_channels(tags, log):
     assert len(read_text(table.to_csv(index=False)).channels) == 2 * len(tags)
 
 
-def test_two_blocks_with_names_are_a_doubt_unless_every_file_has_the_same_two(log, write, tmp_path):
-    def blocks(*tags):
-        columns = {f"{name}_{tag}": log(seed=at)[name] for at, tag in enumerate(tags) for name in ("MQ2", "MQ3")}
+def test_two_blocks_with_names_are_a_doubt_unless_they_are_labelled_or_in_every_file(log, write, tmp_path):
+    def blocks(*tags, joint="_"):
+        columns = {name + joint + tag: log(seed=at)[name] for at, tag in enumerate(tags) for name in ("MQ2", "MQ3")}
         return pd.DataFrame(columns)
 
-    with pytest.raises(CirlError, match="--side-by-side"):
-        read(write("one.csv", blocks("tea", "cola")))
+    for table in (blocks("tea", "cola"), blocks("clean air", "smoky air (wood)", joint=" ")):
+        with pytest.raises(CirlError, match="--side-by-side"):
+            read(write("one.csv", table))
+    cells = write("cells.csv", blocks("working", "aux").assign(CO_ref=log()["MQ2"]))
+    assert len(read(cells, regression=True, window=3).channels) == 4
     for name in "ab":
         write(f"twins/{name}.csv", blocks("left", "right").assign(MQ2_left=log(seed=ord(name))["MQ2"]))
-    assert len(read(tmp_path / "twins", label="file").channels) == 4
+    assert len(read(tmp_path / "twins").channels) == 4
 
 
 def test_a_block_that_lacks_a_sensor_is_still_a_recording(log):

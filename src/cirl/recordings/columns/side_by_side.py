@@ -23,6 +23,7 @@ _SPLITS = (
     re.compile(r"(?P<sensor>.+?)(?P<tag>\.\d+)?"),  # as pandas numbers such a header
     re.compile(r"(?P<sensor>.+)[_ .-](?P<tag>[^\W_]+)"),
     re.compile(r"(?P<tag>[^\W_]+)[_ .-](?P<sensor>.+)"),
+    re.compile(r"(?P<sensor>[^\W\d_]+-?\d+) ?(?P<tag>[^\W\d_]+) .+"),  # `MQ-2 clean air`
 )
 _REPEAT = re.compile(r"(rep|replicate|run|trial|take|sample|test|exp|subject|patient)\d+|[a-z]*0\d\d+")
 _FEATURE = re.compile("min|max|mean|avg|std|sd|var|median|range|area|auc|slope|peak|raw|adc|rs|r0|ratio|norm|rel")
@@ -38,7 +39,7 @@ def with_blocks_parted(tables: list[Table], settings: ReadingSettings, notes: No
             f"{tables[0].sources[0].name}: --side-by-side needs each sensor's name in every block of columns, as in "
             f"S1_a, S2_a, S1_b, S2_b. Its columns are {some(tables[0].columns)}."
         )
-    if not any(found) or not (settings.side_by_side or _seem_recordings(tables, found, notes)):
+    if not any(found) or not (settings.side_by_side or _seem_recordings(tables, found, settings, notes)):
         return tables
     parted = []
     for table, blocks in zip(tables, found, strict=True):
@@ -61,7 +62,7 @@ def _blocks(names: list[str]) -> Blocks | None:
     return None
 
 
-def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Notes) -> bool:
+def _seem_recordings(tables: list[Table], found: list[Blocks | None], settings: ReadingSettings, notes: Notes) -> bool:
     """Blocks can also be heater steps, boards or features, which are all channels of one recording."""
     table, blocks = next((table, blocks) for table, blocks in zip(tables, found, strict=True) if blocks)
     tags = {key(tag) for one in found for tag in one or ()}
@@ -74,9 +75,11 @@ def _seem_recordings(tables: list[Table], found: list[Blocks | None], notes: Not
         return False
     files = [source.file for table in tables for source in table.sources]
     many = len(files) > (10 if len(blocks) > 2 else 1) or len({file.parent for file in files}) > 1
-    same_in_many_files = many and len(tags) == len(blocks)
-    twin_sensors = len(blocks) == 2 and not all(tag.isalpha() and len(tag) > 2 for tag in tags)  # `MQ2_a`, `MQ2_b`
-    if twin_sensors or same_in_many_files or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
+    if (many and len(tags) == len(blocks)) or any(_FEATURE.fullmatch(tag) or unit_of(tag) for tag in tags):
+        return False
+    # Two blocks are mostly twin sensors or electrodes. They may be classes if they have names and nothing else labels.
+    labelled = settings.label or settings.regression or settings.exposures or settings.window
+    if len(blocks) == 2 and (labelled or not all(tag.isalpha() and len(tag) > 2 for tag in tags)):
         return False
     question = f"{some(blocks, 3)} may be recordings in blocks of columns. Add --side-by-side, or --no-side-by-side."
     notes.doubt(table.sources[0].name, question, "they are")

@@ -57,7 +57,7 @@ def traced(exposures):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_path):
+def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_path, capfd):
     kind, parameters, shape = KINDS[name]
     model, X = fitted(exposures, kind, parameters, **shape), with_faults(exposures(24, seed=1, **shape)[0])
     table, classifies = model.assess(X), kind is CIRLClassifier
@@ -69,6 +69,7 @@ def test_both_exports_answer_as_the_library_does(name, exposures, run_c, tmp_pat
 
     prepare_onnx(traced, tmp_path / "model.onnx").write()
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert not capfd.readouterr().err
     for rows in (slice(None), slice(3, 4)):
         found = session.run(None, {"raw": X[rows]})
         np.testing.assert_allclose(found[0], expected[rows], rtol=0, atol=tolerance)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 from onnx import helper
@@ -15,7 +16,7 @@ def branched(nodes: list[Any], outputs: Iterable[str]) -> tuple[list[Any], set[s
     """The nodes of the outermost graph, and the names of all that is read. What no output needs is left out."""
     places: dict[str, _Place] = dict.fromkeys(outputs, ())
     members = defaultdict[_Place, list[Any]](list)
-    for node in reversed(nodes):
+    for node in reversed(_with_own_casts(nodes)):
         if (place := places.get(node.output[0])) is not None:
             members[place].insert(0, node)
             for side, name in enumerate(node.input):
@@ -39,3 +40,15 @@ def branched(nodes: list[Any], outputs: Iterable[str]) -> tuple[list[Any], set[s
         return helper.make_node("If", node.input[:1], node.output, **sides)
 
     return graph_nodes(()), set(places)
+
+
+def _with_own_casts(nodes: list[Any]) -> list[Any]:
+    """A cast for each of its readers. onnxruntime merges them again, but warns at one that crosses into an `If`."""
+    casts, copied = {node.output[0]: node for node in nodes if node.op_type == "Cast"}, []
+    for node in nodes:
+        for at, name in enumerate(node.input):
+            if name in casts:
+                copied.append(deepcopy(casts[name]))
+                node.input[at] = copied[-1].output[0] = f"{name}_{len(copied)}"
+        copied.append(node)
+    return copied

@@ -183,6 +183,20 @@ def test_decimal_and_thousands_marks(text, first):
     assert read_text(text).X[0][:, 0].tolist() == first
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+@pytest.mark.parametrize(("mark", "decimal"), [(".", "comma"), (",", "point")])
+def test_a_count_that_passes_a_thousand_is_never_taken_for_a_fraction(separator, mark, decimal):
+    def text(*cells):
+        return "".join(f"{cell}{separator}{row or 'S2'}\n" for row, cell in enumerate(["S1", *cells]))
+
+    rising = text("990", "995", f"1{mark}003")
+    with pytest.raises(CirlError, match="--decimal"):
+        read_text(rising)
+    for options in ({"decimal": decimal}, {"predicting": True}):
+        assert read_text(rising, channels="S1", **options).X[0].tolist() == [[990, 995, 1003]]
+    assert read_text(text("990", "995", "1.003", "1.5"), channels="S1").X[0][0, 2] == 1.003
+
+
 def test_an_open_decimal_mark_stops_training_whatever_other_files_hold(write):
     write("a/1.tsv", "S1\tS2\n1,5\t2\n2,5\t3\n")
     folder = write("a/2.tsv", "S1\tS2\n1,234\t2\n2,345\t3\n").parent

@@ -73,6 +73,20 @@ def _plain(cells: pa.Array) -> Column | None:
         return None
 
 
+def _has_hundreds(values: np.ndarray) -> bool:
+    """Two values of three digits, since one alone may be a code for a missing value."""
+    hundreds = np.abs(values[(np.abs(values) >= 100) & (np.abs(values) < 1000)])
+    return bool(len(hundreds) and np.ptp(hundreds) > 0)
+
+
+def _may_be_grouped(column: Column | None) -> bool:
+    """Whether a column's fractions could be thousands: they are all small, and whole hundreds stand beside them."""
+    if column is None:
+        return False
+    whole = ~(column.numbers > np.floor(column.numbers))
+    return not whole.all() and np.abs(column.numbers[~whole]).max() < 100 and _has_hundreds(column.numbers[whole])
+
+
 def as_columns(
     cells: dict[str, pa.Array],
     owner: np.ndarray,
@@ -80,13 +94,15 @@ def as_columns(
     decimal: str | None,
     notes: Notes,
     *,
-    semicolons: bool = False,
+    separator: str = ",",
     known_units: str = _UNITS,
 ) -> dict[str, Column]:
     """Read text columns. What `1,234` means is settled by its column, else by its file, and never by other files."""
+    grouped = separator in (";", "\t")  # as spreadsheets save, with the thousands marks that they show
     plain = {name: _plain(texts) for name, texts in cells.items()}
     both = {name: _Readings.of(cells[name], known_units) for name, column in plain.items() if column is None}
-    if decimal == "comma" or any((np.isnan(read.point) > np.isnan(read.comma)).any() for read in both.values()):
+    commas = any((np.isnan(read.point) > np.isnan(read.comma)).any() for read in both.values())
+    if decimal == "comma" or commas or (grouped and any(map(_may_be_grouped, plain.values()))):
         both |= {name: _Readings.of(cells[name]) for name, column in plain.items() if column is not None}
     votes = {name: read.votes(owner, len(sources)) for name, read in both.items()}
     of_file = sum(votes.values(), np.zeros(len(sources)))
@@ -102,10 +118,14 @@ def as_columns(
             if decimal:
                 evidence[evidence == 0] = 1 if decimal == "comma" else -1
             unsettled = (evidence == 0) & (np.abs(read.point[undecided]) > np.abs(read.comma[undecided]))
-            if unsettled.any() and not semicolons and not read.worded.any():
-                row = undecided[unsettled][0]
+            asked, guess = unsettled & (separator != ";"), "the comma is a decimal mark"
+            if grouped and _has_hundreds(read.point[read.point == read.comma]):  # `995`, and then `1.003`
+                asked, guess = evidence == 0, "the mark parts the thousands"
+                unsettled = asked & ~unsettled
+            if asked.any() and not read.worded.any():
+                row = undecided[asked][0]
                 question = f"'{cells[name][row]}' in {name} can be read in two ways. Add --decimal comma or point."
-                notes.doubt(sources[owner[row]].name, question, "the comma is a decimal mark")
+                notes.doubt(sources[owner[row]].name, question, guess)
             by_comma = undecided[(evidence > 0) | unsettled]
             numbers[by_comma] = read.comma[by_comma]
         for unit, rows in read.units.items():

@@ -135,7 +135,7 @@ def _parsed_by_line(bodies: list[Body], settings: ReadingSettings, notes: Notes)
     cells = {name: flat.take(pa.array(starts + at, mask=widths <= at)) for at, name in enumerate(header.names)}
     del by_source, lines, split, flat  # each as large as the text
     decimal = None if separator == "," else settings.decimal
-    columns = as_columns(cells, owner[whole], sources, decimal, notes, semicolons=header.separator == ";")
+    columns = as_columns(cells, owner[whole], sources, decimal, notes, separator=header.separator)
     odd = list(zip(owner[~whole & ~blank].tolist(), numbers[~whole & ~blank].tolist(), strict=True))
     return Table(columns, sources, owner[whole], numbers[whole], header.headed, header.separator), odd
 

@@ -1,4 +1,5 @@
 import json
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
 import cirl
+from cirl.simulation import simulate
 from cirl.study.checks import CHECKS
+from cirl.study.fits.running import run_fit
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +149,14 @@ def test_the_fingerprint_follows_the_values_and_not_the_paths(make):
     made = make()
     assert fingerprint(made) == fingerprint(changed(make(), recording="moved", source="moved"))
     assert len({fingerprint(each) for each in (made, make(1), make(tie=1), changed(made, label=made.y[::-1]))}) == 4
+
+
+def test_a_forests_warning_of_small_classes_stays_silent_whichever_thread_restores_the_filters(monkeypatch):
+    def run_and_warn(context, fit):
+        warnings.warn("The number of unique classes is greater than 50% of the number of samples.", stacklevel=1)
+        return run_fit(context, fit)
+
+    monkeypatch.setattr("cirl.study.evaluation.run_fit", run_and_warn)
+    with warnings.catch_warnings(record=True, action="always") as shown:
+        cirl.evaluate(simulate("ketosis", n=8), folds=2, jobs=1)
+    assert not [each for each in shown if "unique classes" in str(each.message)]

@@ -17,6 +17,7 @@ from cirl.study.checks import CHECKS, run_check
 from cirl.study.checks.check import Evidence
 from cirl.study.dataset.dataset import Dataset
 from cirl.study.fits.adapter import adapted
+from cirl.study.fits.baselines import small_classes_allowed
 from cirl.study.fits.curves import curve_fits
 from cirl.study.fits.plan import default_scheme, describe_plan, plan, running_order
 from cirl.study.fits.running import FitContext, PlannedFit, parameters_named, run_fit
@@ -154,13 +155,14 @@ def evaluate(
     main = [fit.split for fit in fits if (fit.model, fit.purpose) == ("model", "held-out")]
     fits += [PlannedFit(name, "held-out", part) for name in others for part in main]
     fits += curve_fits(dataset, "model" if thorough else "linear", main, seed)
-    with warnings.catch_warnings():
+    with small_classes_allowed(), warnings.catch_warnings():
         # The controls are trained on spoilt data on purpose, and the checks say all that these warnings would.
         warnings.simplefilter("ignore", CirlWarning)
         order, context = running_order(fits), FitContext(dataset, estimators | others, seed)
         fitted = run_jobs(run_fit, context, [fits[at] for at in order], jobs=jobs, progress=progress)
     evidence = Evidence(dataset, fits, [fitted[at] for at in np.argsort(order)])
-    checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
+    with small_classes_allowed():
+        checks = run_jobs(run_check, evidence, list(CHECKS), jobs=jobs, local=True)
     settings = {
         "evaluation": {"split": split, "folds": folds, "repeats": repeats, "seed": seed},
         "model": {"estimator": type(estimator).__name__, **estimator.get_params(deep=False), "random_state": seed},

@@ -17,10 +17,17 @@ _LOCK = threading.RLock()
 
 
 @contextmanager
+def small_classes_allowed() -> Iterator[None]:
+    """A few recordings a class is normal here. Enter this before starting threads, which share one list of filters."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
+@contextmanager
 def one_at_a_time() -> Iterator[None]:
     """For code that is not safe in threads: a forest resets the warning filters, and Numba's pool can abort."""
-    with _LOCK, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")  # a few recordings a class is normal here
+    with _LOCK, small_classes_allowed():
         yield
 
 

@@ -10,8 +10,7 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from cirl.errors import CirlError
-from cirl.model.confounders.encoding import as_columns
+from cirl.model.confounders.encoding import as_columns, check_count
 from cirl.model.data.inputs import as_traces
 from cirl.recordings.recordings import Recordings
 from cirl.study.dataset import Dataset
@@ -99,8 +98,7 @@ def as_recordings(X: Any, y: Any, confounder: Any, groups: Any) -> Recordings:
     first = np.asarray(y)[:, 0] if np.ndim(y) == 2 else y  # of several quantities, the search goes by the first
     facts = {"label": column_or_1d(first)} | ({} if groups is None else {"group": np.ravel(groups)})
     for name, cells in (*facts.items(), *columns.items()):
-        if len(cells) != len(traces):
-            raise CirlError(f"There are {len(traces)} recordings, but {name!r} has {len(cells)} values.")
+        check_count(name, cells, len(traces))
     rows = pd.RangeIndex(len(traces))
     about = pd.DataFrame({"recording": rows, "source": rows, "duplicate": rows, **facts})
     return Recordings(traces, (), about, pd.DataFrame(columns, rows))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cirl.errors import CirlError, CirlWarning
-from cirl.model.core.arrays import in_chunks
+from cirl.model.core.arrays import in_chunks, sample
 from cirl.model.data.inputs import without_absurd
 from cirl.model.inference.pipeline import InferencePipeline
 
@@ -36,7 +36,7 @@ def usable_rows(
 
 def familiar_with(pipeline: InferencePipeline, raw: np.ndarray, classes: np.ndarray | None) -> InferencePipeline:
     """The pipeline whose monitors pass these healthy recordings, and others like them."""
-    rows = np.arange(0, len(raw), -(-len(raw) // _MOST_ROWS))
+    rows = sample(np.arange(len(raw)), _MOST_ROWS)
     if classes is not None:
         rows = np.union1d(rows, np.unique(classes, return_index=True)[1])
     double = pipeline.in_double

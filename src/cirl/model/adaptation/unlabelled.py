@@ -7,7 +7,7 @@ import numpy as np
 from cirl.errors import CirlError
 from cirl.model.adaptation.correction import corrected, mean_levels, ridge_correction, without_gross_shift
 from cirl.model.adaptation.outcome import Outcome, choices, encoded
-from cirl.model.core.arrays import softmax
+from cirl.model.core.arrays import sample, softmax
 from cirl.model.core.parts import Dense
 from cirl.model.core.ridge import principal_axes
 from cirl.model.data.training_set import TrainingSet
@@ -28,7 +28,7 @@ def remember(data: TrainingSet, learned: Learned) -> ClassMemory:
     task, features, bins = learned.encoding.task, np.asarray(learned.encoding.features), learned.encoding.bins
     averaging, levels = (data.target / data.target.sum(axis=0)).T.astype(np.float32), mean_levels(bins)
     means, class_levels = averaging @ features, averaging @ levels
-    rows = np.arange(0, len(data), -(-len(data) // _MOST_ROWS))
+    rows = sample(np.arange(len(data)), _MOST_ROWS)
     within = features[rows] - means[data.strata[rows]]
     axes = principal_axes(within, _NOISE_DIRECTIONS).astype(np.float32)
     memory = ClassMemory(

@@ -1,5 +1,6 @@
 """Confounders in every accepted form, turned into a few numbers a recording."""
 
+from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -52,6 +53,11 @@ def as_matrix(cells: list[Any], steps: int | None = None) -> np.ndarray:
     if np.median(changes) >= 10:  # among meters this lively, one that never moves is stuck
         matrix[changes == 0] = np.nan
     return matrix
+
+
+def check_count(name: str, cells: Sized, recordings: int) -> None:
+    if len(cells) != recordings:
+        raise CirlError(f"There are {recordings} recordings, but {name!r} has {len(cells)} values.")
 
 
 def as_measured(cells: list[Any], steps: int | None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cirl.errors import CirlError
-from cirl.model.confounders.encoding import as_matrix, as_measured, is_category
+from cirl.model.confounders.encoding import as_matrix, as_measured, check_count, is_category
 from cirl.model.core.arrays import Array, inverse_or_zero, present_mean, split_missing
 from cirl.model.core.parts import Part
 
@@ -72,8 +72,7 @@ class Meter(Part):
         for at, name in enumerate(self.names):
             if name not in columns:
                 continue
-            if len(columns[name]) != count:
-                raise CirlError(f"There are {count} recordings, but {name!r} has {len(columns[name])} values.")
+            check_count(name, columns[name], count)
             values = as_measured(columns[name], steps).clip(-1e20, 1e20)
             traces[:, at, : values.shape[1]] = values
             traces[_run_lengths(traces[:, at]) >= self.stuck_runs[at], at] = np.nan

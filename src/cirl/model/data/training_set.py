@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from cirl.errors import CirlError, CirlWarning
-from cirl.model.confounders.encoding import ConfounderEncoder, as_columns, is_category
+from cirl.errors import CirlWarning
+from cirl.model.confounders.encoding import ConfounderEncoder, as_columns, check_count, is_category
 from cirl.model.confounders.response import ConfounderResponse, carry_over, label_basis, residuals
 from cirl.model.core.arrays import sample
 from cirl.model.data.folds import inner_folds
@@ -47,8 +47,7 @@ class TrainingSet:
     ) -> Self:
         columns = as_columns(confounder)
         for name, cells in (*columns.items(), *([] if groups is None else [("groups", groups)])):
-            if len(cells) != len(raw):
-                raise CirlError(f"There are {len(raw)} recordings, but {name!r} has {len(cells)} values.")
+            check_count(name, cells, len(raw))
         if groups is not None:
             groups = np.unique(np.asarray(groups, object).ravel().astype(str), return_inverse=True)[1]
         encoded = ConfounderEncoder(raw.shape[2]).fit(confounder).blocks(confounder)

@@ -48,14 +48,11 @@ class CodeNovelty(Part):
     def __call__(self, responses: Responses, encoding: Encoding) -> Array:
         """(batch,): how unlike training a recording is. It is unfamiliar above 0."""
         xp = encoding.task.__array_namespace__()
-        # Both codes may take clean air for a weak sample, so a recording that barely responds is unfamiliar too.
-        stillness = self.threshold * (1.0 - swing(responses.bins, responses.bins_present) / self.least_swing)
-        return xp.maximum(self._score(encoding.task, encoding.errors) - self.threshold, stillness)
+        return xp.maximum(self._score(encoding.task, encoding.errors) - self.threshold, self._stillness(responses))
 
     def reasons(self, responses: Responses, encoding: Encoding, channels: tuple[str, ...], names: list[str]) -> list:
         """For each recording, what is strange about it."""
-        stillness = self.threshold * (1.0 - swing(responses.bins, responses.bins_present) / self.least_swing)
-        still = stillness > self._score(encoding.task, encoding.errors) - self.threshold
+        still = self._stillness(responses) > self._score(encoding.task, encoding.errors) - self.threshold
         distances = (self._distances(encoding.task, encoding.errors) - self.centre) * self.gain
         # The decoder's errors run over the channels, once or once for each kind of feature.
         errors = np.abs(present_mean(responses.bins, responses.bins_present, 2)[:, :, 0])
@@ -74,6 +71,10 @@ class CodeNovelty(Part):
         least_swing = np.minimum(self.least_swing, _STILL * swing(responses.bins, responses.bins_present).min())
         wider = np.maximum(self.threshold, threshold(self._score(encoding.task, encoding.errors)))
         return replace(self, threshold=wider, least_swing=least_swing)
+
+    def _stillness(self, responses: Responses) -> Array:
+        """Both codes may take clean air for a weak sample, so a recording that barely responds is unfamiliar too."""
+        return self.threshold * (1.0 - swing(responses.bins, responses.bins_present) / self.least_swing)
 
     def _score(self, task: Array, errors: Array | None) -> Array:
         xp = task.__array_namespace__()

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.arrays import Array, inverse_or_zero, sample
 from cirl.model.core.parts import Part
 from cirl.model.core.shortcuts import only_if
 
@@ -52,7 +52,7 @@ class DeadSensorTest(Part):
     @classmethod
     def fit(cls, extent: Extent, raw: np.ndarray, any_gain: bool) -> Self:
         recordings, channels = extent.low.shape
-        steps = np.abs(np.diff(raw[:: -(-recordings // 64)], axis=2))
+        steps = np.abs(np.diff(sample(raw, 64), axis=2))
         smallest = np.where(steps > 0, steps, np.inf).min(axis=(0, 2)).astype(float)
         size = np.median(np.abs(extent.low) + np.abs(extent.high), axis=0) / 2
         # Below a millionth of the level, float32 could not tell a step from none.

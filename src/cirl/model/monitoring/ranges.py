@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cirl.errors import CirlError
-from cirl.model.confounders.encoding import as_columns, as_measured, is_category
+from cirl.model.confounders.encoding import as_columns, as_measured, check_count, is_category
 from cirl.model.confounders.response import label_basis, residuals
 from cirl.model.core.arrays import present_mean
 from cirl.model.data.training_set import TrainingSet
@@ -57,8 +56,7 @@ def range_reasons(ranges: Ranges, lively: list[str], confounder: Any, count: int
     """For each recording, why its confounder is out of range, or no text."""
     reasons = np.full(count, "", object)
     for name, cells in reversed(_by_name(as_columns(confounder), ranges).items()):
-        if len(cells) != count:
-            raise CirlError(f"There are {count} recordings, but {name!r} has {len(cells)} values.")
+        check_count(name, cells, count)
         bounds = ranges.get(name)
         if bounds and not is_category(cells):
             values, (low, high) = as_measured(cells, steps), bounds

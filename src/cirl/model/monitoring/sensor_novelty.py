@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cirl.model.core.arrays import Array, inverse_or_zero
+from cirl.model.core.arrays import Array, inverse_or_zero, sample
 from cirl.model.core.parts import Encoding, Part
 from cirl.model.data.training_set import TrainingSet
 from cirl.model.family import HeldOut
@@ -54,7 +54,7 @@ class SensorNovelty(Part):
         weights *= inverse_or_zero(weights.sum(keepdims=True))
         novelty = cls(descriptors, weights, np.unique(strata), *_templates(values, strata, classes), np.zeros(1))
 
-        judged = np.arange(0, len(held.rows), -(-len(held.rows) // _MOST_JUDGED))
+        judged = sample(np.arange(len(held.rows)), _MOST_JUDGED)
         rows, scores = held.rows[judged], np.empty(len(judged))
         for fold in np.unique(data.folds[rows]):
             seen, left_out = (data.folds != fold) | (not held.unseen), data.folds[rows] == fold

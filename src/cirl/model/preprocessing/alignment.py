@@ -56,11 +56,13 @@ class OnsetAligner(Part):
         xp, steps = raw.__array_namespace__(), raw.shape[2]
         onset = self._find(raw).onset
         shift = xp.where(onset < self.lead - 1, 0, xp.clip(onset - self.onset, self.earliest, self.latest))
-        source = shift[:, None, None] + np.arange(steps, dtype=np.int32)
-        inside = xp.clip(source, 0, steps - 1)
-        return only_if(
-            shift != 0, lambda: xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan), lambda: raw
-        )
+
+        def shifted() -> Array:
+            source = shift[:, None, None] + np.arange(steps, dtype=np.int32)
+            inside = xp.clip(source, 0, steps - 1)
+            return xp.where(source == inside, xp.take_along_axis(raw, inside, axis=2), np.nan)
+
+        return only_if(shift != 0, shifted, lambda: raw)
 
     def _find(self, raw: Array) -> _Exposure:
         xp = raw.__array_namespace__()

@@ -117,16 +117,17 @@ def as_columns(
             evidence = np.where(votes[name] != 0, votes[name], of_file)[owner[undecided]]
             if decimal:
                 evidence[evidence == 0] = 1 if decimal == "comma" else -1
-            unsettled = (evidence == 0) & (np.abs(read.point[undecided]) > np.abs(read.comma[undecided]))
-            asked, guess = unsettled & (separator != ";"), "the comma is a decimal mark"
+            unsettled, has_comma = evidence == 0, np.abs(read.point[undecided]) > np.abs(read.comma[undecided])
             if grouped and _has_hundreds(read.point[read.point == read.comma]):  # `995`, and then `1.003`
-                asked, guess = evidence == 0, "the mark parts the thousands"
-                unsettled = asked & ~unsettled
+                asked, guess, guessed_comma = unsettled, "the mark parts the thousands", ~has_comma
+            else:
+                asked = unsettled & has_comma & (separator != ";")
+                guess, guessed_comma = "the comma is a decimal mark", has_comma
             if asked.any() and not read.worded.any():
                 row = undecided[asked][0]
                 question = f"'{cells[name][row]}' in {name} can be read in two ways. Add --decimal comma or point."
                 notes.doubt(sources[owner[row]].name, question, guess)
-            by_comma = undecided[(evidence > 0) | unsettled]
+            by_comma = undecided[(evidence > 0) | (unsettled & guessed_comma)]
             numbers[by_comma] = read.comma[by_comma]
         for unit, rows in read.units.items():
             first = next(other for other in read.units if convertible(unit, other))
